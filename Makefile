@@ -1,0 +1,25 @@
+PYTHON ?= python3
+VERIFY := .venv/verify
+TEST := .venv/test
+
+.PHONY: verify test
+
+verify: $(VERIFY)/installed
+	$(VERIFY)/bin/beltrami verify $(ARGS)
+
+test: $(TEST)/installed
+	$(TEST)/bin/ruff check .
+	$(TEST)/bin/ruff format --check .
+	$(TEST)/bin/mypy
+	$(TEST)/bin/lint-imports
+	$(TEST)/bin/pytest $(ARGS)
+
+$(VERIFY)/installed: pyproject.toml
+	$(PYTHON) -m venv $(VERIFY)
+	$(VERIFY)/bin/python -m pip install --quiet --editable .
+	touch $@
+
+$(TEST)/installed: pyproject.toml
+	$(PYTHON) -m venv $(TEST)
+	$(TEST)/bin/python -m pip install --quiet --editable '.[test]'
+	touch $@

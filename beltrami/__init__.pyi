@@ -1,0 +1,12 @@
+from ._core.errors import InputError as InputError
+from ._core.errors import NotKnownError as NotKnownError
+from ._core.errors import ReliabilityWarning as ReliabilityWarning
+from ._core.limit import Limit as Limit
+from ._core.schedule import Schedule as Schedule
+from .estimators.local_polynomial import LocalPolynomial as LocalPolynomial
+from .estimators.point_cloud_laplacian import PointCloudLaplacian as PointCloudLaplacian
+from .manifolds.flat_torus import FlatTorus as FlatTorus
+from .manifolds.manifold import Manifold as Manifold
+from .manifolds.sphere import Circle as Circle
+from .manifolds.sphere import Sphere as Sphere
+from .manifolds.torus import Torus as Torus

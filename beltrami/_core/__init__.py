@@ -1,0 +1,1 @@
+"""Errors, input checks and small value types that every layer shares."""

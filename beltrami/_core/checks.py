@@ -1,0 +1,118 @@
+"""Input checks. Each returns the value in the form that the numerics want, or names what is wrong."""
+
+import math
+import numbers
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from beltrami._core.arrays import Array, Indices, Mask, Seed
+from beltrami._core.errors import InputError, unknown_name
+
+
+def name_rows(mask: Mask) -> str:
+    """'row 3', or 'rows 3, 7, 9 and 12 more'."""
+    rows = np.flatnonzero(mask)
+    more = f" and {len(rows) - 3:,} more" if len(rows) > 3 else ""
+    return f"row{'s' * (len(rows) > 1)} {', '.join(map(str, rows[:3]))}{more}"
+
+
+def as_real(data: ArrayLike, name: str) -> Array:
+    if np.ma.is_masked(data):
+        raise InputError(f"{name} has masked entries; remove or fill them first")
+    try:
+        array = np.asarray(data)
+        if array.dtype.kind != "c":
+            return np.asarray(array, dtype=np.float64, order="C")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be an array of numbers: {error}") from None
+    raise InputError(f"{name} must be real, not complex")
+
+
+def finite(array: Array, name: str) -> Array:
+    good = np.isfinite(array)
+    if not good.all():
+        bad = ~good.reshape(len(array), -1).all(axis=1)
+        raise InputError(f"{name}: NaN or infinity in {name_rows(bad)}")
+    return array
+
+
+def as_points(data: ArrayLike, name: str = "points", *, at_least: int = 1, width: int | None = None) -> Array:
+    points = as_real(data, name)
+    if points.ndim != 2 or points.shape[1] == 0:
+        raise InputError(f"{name} must have shape (n, D), one point a row; got shape {points.shape}")
+    if width is not None and points.shape[1] != width:
+        raise InputError(f"{name} must have {width} columns; got {points.shape[1]}")
+    if len(points) < at_least:
+        raise InputError(f"too few {name}: got {len(points)}, need at least {at_least}")
+    return finite(points, name)
+
+
+def as_values(data: ArrayLike, count: int, name: str = "values") -> Array:
+    """One number a point, shape (n,), or several functions at once, shape (n, m)."""
+    values = as_real(data, name)
+    if values.ndim not in (1, 2) or len(values) != count or values.size == 0:
+        raise InputError(f"{name} must have one row for each of the {count} points; got shape {values.shape}")
+    return finite(values, name)
+
+
+def as_weights(data: ArrayLike, count: int) -> Array:
+    weights = as_values(data, count, "weights")
+    if weights.ndim != 1:
+        raise InputError(f"weights must be one number a point; got shape {weights.shape}")
+    if (weights < 0).any():
+        raise InputError(f"weights must not be negative; see {name_rows(weights < 0)}")
+    if np.count_nonzero(weights) < 2:
+        raise InputError("at least two weights must be positive")
+    return weights
+
+
+def as_rows(data: ArrayLike, count: int, name: str) -> Indices:
+    """Row numbers from integers (negative ones count from the end) or from a boolean mask."""
+    rows = np.atleast_1d(data)
+    if rows.dtype == bool and rows.shape == (count,):
+        rows = np.flatnonzero(rows)
+    if rows.size == 0:
+        raise InputError(f"{name} selects no point")
+    if rows.dtype.kind not in "iu":
+        raise InputError(f"{name} must be integer row numbers, a mask of length {count}, or an (m, D) array")
+    if rows.min() < -count or rows.max() >= count:
+        raise InputError(f"{name} has row numbers outside the cloud of {count} points")
+    return rows.astype(np.intp) % count
+
+
+def positive(value: Any, name: str, *, or_zero: bool = False) -> float:
+    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool) and math.isfinite(value)
+    if not is_number or value < 0 or (value == 0 and not or_zero):
+        kind = "zero or a positive number" if or_zero else "a positive number"
+        raise InputError(f"{name} must be {kind}; got {value!r}")
+    return float(value)
+
+
+def integer(value: Any, name: str, *, at_least: int = 1, at_most: float = math.inf) -> int:
+    whole = isinstance(value, numbers.Real) and not isinstance(value, bool) and float(value).is_integer()
+    if not whole or not at_least <= value <= at_most:
+        span = f"of at least {at_least}" if at_most == math.inf else f"from {at_least} to {at_most}"
+        raise InputError(f"{name} must be an integer {span}; got {value!r}")
+    return int(value)
+
+
+def choice(value: str, kind: str, known: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in known:
+        raise unknown_name(kind, value, known)
+    return value
+
+
+def at_most_one(**settings: object) -> None:
+    given = [name for name, value in settings.items() if value is not None]
+    if len(given) > 1:
+        raise InputError(f"give {' or '.join(given)}, not both")
+
+
+def as_generator(rng: Seed) -> np.random.Generator:
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError):
+        raise InputError(f"the seed must be a non-negative integer or a Generator; got {rng!r}") from None

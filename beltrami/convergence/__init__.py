@@ -1,0 +1,1 @@
+"""Studies, rates, and the rules that turn measurements into verdicts."""

@@ -1,0 +1,1 @@
+"""Arrays in, arrays out. Nothing here may import the exact geometry that it is tested against."""

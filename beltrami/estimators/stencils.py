@@ -1,0 +1,294 @@
+"""The compiled core of the local fit: from each neighbourhood, the weights that differentiate on it.
+
+Arrays are laid out with the neighbours along the last axis, which is the one that vectorises.
+"""
+
+import itertools
+import math
+
+import numpy as np
+
+from beltrami._core.arrays import Array, Indices
+from beltrami._core.compiled import compiled, inlined
+
+# A monomial whose independent part is smaller than this would multiply errors in the values by its inverse.
+_LEAST_PIVOT = 1e-6
+_LANES = 8  # neighbourhoods are padded with zeros to a multiple of this, so that no loop has a scalar tail
+
+
+def monomial_table(dim: int, degree: int) -> Indices:
+    """Rows (parent, variable): each monomial is an earlier one times a variable. Parent -1 stands for 1.
+
+    They run by degree, so the linear ones come first and then x_r x_s for r ≤ s.
+    """
+    terms = [c for k in range(1, degree + 1) for c in itertools.combinations_with_replacement(range(dim), k)]
+    number = {term: i for i, term in enumerate(terms)}
+    return np.array([(number.get(term[:-1], -1), term[-1]) for term in terms], dtype=np.intp)
+
+
+@compiled
+def build_stencils(
+    offsets: Array,
+    starts: Indices,
+    monomials: Indices,
+    frames: Array,
+    options: tuple[bool, bool, bool, bool],
+    weights: Array,
+    condition: Array,
+) -> None:
+    """Fills ``weights``: a row for each of the d gradient components, then for each Hessian entry r ≤ s.
+
+    ``offsets``, (total, D), lead from the centres to their neighbours. ``frames``, (n, d, D), end up as the
+    orthonormal frames that the components refer to. ``condition`` is infinite where no fit is determined.
+    """
+    find_frames, taper, intercept, correct = options
+    dim, width = frames.shape[1:]
+    most, terms = 0, len(monomials)
+    for i in range(len(frames)):
+        most = max(most, starts[i + 1] - starts[i] + _LANES)
+    patch, local, root = np.empty((width, most)), np.empty((dim, most)), np.empty(most)
+    basis, triangle = np.empty((terms + 1, most)), np.empty((terms + 1, terms + 1))
+    stencil, work = np.empty((len(weights), most)), np.empty((dim + 1, width))
+    inverse = np.empty(terms + intercept)
+    for i in range(len(frames)):
+        start, count, frame = starts[i], starts[i + 1] - starts[i], frames[i]
+        size = (count + _LANES - 1) // _LANES * _LANES
+        condition[i] = np.inf
+        reach = _load_patch(offsets, start, count, size, patch, root) if count >= terms + intercept else 0.0
+        if reach == 0 or (find_frames and not _principal_frame(patch, size, frame, local, work)):
+            continue
+        for j in range(size):  # root holds distances, and becomes the square roots of the weights
+            root[j] = 0.0 if j >= count else 1 - root[j] / 1.05 if taper else 1.0
+        _project(frame, patch, size, local)
+        pivot = _factor(local, root, size, monomials, intercept, basis, triangle)
+        if not pivot > _LEAST_PIVOT:
+            continue
+        _coefficient_rows(basis, triangle, root, size, int(intercept), inverse, stencil)
+        for row in range(dim, len(stencil)):
+            if monomials[row, 0] == monomials[row, 1]:  # the second derivative of x² is 2
+                _scale(stencil, row, 2.0, size)
+        if correct and not _correct_for_metric(patch, size, stencil, frame, work):
+            continue
+        for row in range(len(stencil)):
+            unit = 1 / reach if row < dim else 1 / reach**2
+            for j in range(count):
+                weights[row, start + j] = stencil[row, j] * unit
+        condition[i] = 1 / pivot
+
+
+@compiled
+def apply_stencils(weights: Array, starts: Indices, members: Indices, values: Array, centres: Array) -> Array:
+    """Σ_j weights_j (f_j - f(centre)), (n, m, rows). Differencing first keeps a large mean from cancelling."""
+    result = np.zeros((len(centres), values.shape[1], len(weights)))
+    for i in range(len(centres)):
+        for j in range(starts[i], starts[i + 1]):
+            for column in range(values.shape[1]):
+                step = values[members[j], column] - centres[i, column]
+                for row in range(len(weights)):
+                    result[i, column, row] += weights[row, j] * step
+    return result
+
+
+@compiled
+def gather_offsets(points: Array, centres: Array, starts: Indices, members: Indices) -> Array:
+    offsets = np.empty((len(members), points.shape[1]))
+    for i in range(len(centres)):
+        for j in range(starts[i], starts[i + 1]):
+            for axis in range(points.shape[1]):
+                offsets[j, axis] = points[members[j], axis] - centres[i, axis]
+    return offsets
+
+
+@inlined
+def _load_patch(offsets: Array, start: int, count: int, size: int, patch: Array, distances: Array) -> float:
+    """Copies a neighbourhood, shrunk into the unit ball, and returns its radius."""
+    reach = 0.0
+    for j in range(size):
+        total = 0.0
+        for axis in range(len(patch)):
+            patch[axis, j] = offsets[start + j, axis] if j < count else 0.0
+            total += patch[axis, j] ** 2
+        distances[j] = math.sqrt(total)
+        reach = max(reach, distances[j])
+    if reach > 0:
+        for axis in range(len(patch)):
+            _scale(patch, axis, 1 / reach, size)
+        for j in range(size):
+            distances[j] /= reach
+    return reach
+
+
+@inlined
+def _principal_frame(patch: Array, size: int, frame: Array, local: Array, work: Array) -> bool:
+    """The leading principal directions about the centre, by orthogonal iteration: O(kDd) a step in any D."""
+    dim, width = frame.shape
+    for a in range(dim):  # start from the neighbours that stick out furthest from the directions so far
+        best, longest = 0, -1.0
+        for j in range(size):
+            length = 0.0
+            for axis in range(width):
+                length += patch[axis, j] ** 2
+            for b in range(a):
+                length -= local[b, j] ** 2
+            if length > longest:
+                best, longest = j, length
+        for axis in range(width):
+            frame[a, axis] = patch[axis, best]
+        if not _orthonormalise(frame, a, width) > _LEAST_PIVOT:
+            return False
+        _project(frame[: a + 1], patch, size, local)
+    for _ in range(500):
+        moved = 0.0
+        for a in range(dim):
+            for axis in range(width):
+                work[a, axis] = _dot(local, a, patch, axis, size)
+            _orthonormalise(work, a, width)
+            for axis in range(width):
+                work[dim, axis] = work[a, axis]
+            for b in range(dim):
+                _add(work, dim, frame, b, -_dot(work, dim, frame, b, width), width)
+            moved += _dot(work, dim, work, dim, width)
+        for a in range(dim):
+            for axis in range(width):
+                frame[a, axis] = work[a, axis]
+        if moved < 1e-22:
+            return True
+        _project(frame, patch, size, local)
+    return False  # no gap in the spectrum: there is no tangent plane to speak of
+
+
+@inlined
+def _factor(
+    local: Array, root: Array, size: int, monomials: Indices, intercept: bool, basis: Array, triangle: Array
+) -> float:
+    """QR of the weighted design matrix by modified Gram-Schmidt. Returns the least pivot, relative to 1."""
+    first = int(intercept)
+    norm = 0.0
+    for j in range(size):
+        basis[0, j] = root[j]
+        norm += root[j] ** 2
+    for term in range(len(monomials)):
+        parent, variable = monomials[term, 0], monomials[term, 1]
+        for j in range(size):
+            basis[first + term, j] = local[variable, j] * (
+                root[j] if parent < 0 else basis[first + parent, j]
+            )
+    least = np.inf
+    for a in range(first + len(monomials)):
+        triangle[a, a] = math.sqrt(_dot(basis, a, basis, a, size))
+        least = min(least, triangle[a, a])
+        if least == 0:
+            break
+        _scale(basis, a, 1 / triangle[a, a], size)
+        for b in range(a + 1, first + len(monomials)):
+            triangle[a, b] = _dot(basis, a, basis, b, size)
+            _add(basis, b, basis, a, -triangle[a, b], size)
+    return least / math.sqrt(norm)
+
+
+@inlined
+def _coefficient_rows(
+    basis: Array, triangle: Array, root: Array, size: int, first: int, inverse: Array, stencil: Array
+) -> None:
+    """Rows ``first`` onwards of the pseudo-inverse R⁻¹Qᵀ, applied to unweighted values."""
+    terms = len(inverse)
+    for row in range(len(stencil)):
+        a = first + row
+        for b in range(a, terms):
+            total = 1.0 if b == a else 0.0
+            for c in range(a, b):
+                total -= inverse[c] * triangle[c, b]
+            inverse[b] = total / triangle[b, b]
+        for j in range(size):
+            stencil[row, j] = 0.0
+        # Backwards and re-projecting at each step, which makes up for Q's loss of orthogonality (Björck).
+        for b in range(terms - 1, -1, -1):
+            wanted = inverse[b] if b >= a else 0.0
+            _add(stencil, row, basis, b, wanted - _dot(stencil, row, basis, b, size), size)
+        for j in range(size):
+            stencil[row, j] *= root[j]
+
+
+@inlined
+def _correct_for_metric(patch: Array, size: int, stencil: Array, frame: Array, work: Array) -> bool:
+    """Turns derivatives over the tangent plane into covariant ones on the fitted surface X(u).
+
+    The same stencils differentiate X. Orthonormalising ∂X changes the basis of the gradient, and of both
+    indices of the Hessian, from which the Christoffel term ∂_r∂_s X · ∇f is then subtracted.
+    """
+    dim, width = frame.shape
+    for a in range(dim):
+        for axis in range(width):
+            frame[a, axis] = _dot(stencil, a, patch, axis, size)
+    for a in range(dim):
+        for b in range(a):  # e_a ← e_a - c e_b
+            c = _dot(frame, a, frame, b, width)
+            _add(frame, a, frame, b, -c, width)
+            _add(stencil, a, stencil, b, -c, size)
+            _add(stencil, _entry(a, a, dim), stencil, _entry(a, b, dim), -c, size)
+            for s in range(dim):
+                if s != a:
+                    _add(stencil, _entry(a, s, dim), stencil, _entry(b, s, dim), -c, size)
+            _add(stencil, _entry(a, a, dim), stencil, _entry(a, b, dim), -c, size)
+        length = math.sqrt(_dot(frame, a, frame, a, width))
+        if not length > _LEAST_PIVOT:
+            return False
+        _scale(frame, a, 1 / length, width)
+        _scale(stencil, a, 1 / length, size)
+        for s in range(dim):
+            _scale(stencil, _entry(a, s, dim), 1 / length**2 if s == a else 1 / length, size)
+    for row in range(dim, len(stencil)):
+        for axis in range(width):
+            work[0, axis] = _dot(stencil, row, patch, axis, size)
+        for a in range(dim):
+            _add(stencil, row, stencil, a, -_dot(work, 0, frame, a, width), size)
+    return True
+
+
+@inlined
+def _entry(r: int, s: int, dim: int) -> int:
+    """The stencil row of Hessian entry (r, s)."""
+    r, s = min(r, s), max(r, s)
+    return dim + r * dim - r * (r + 1) // 2 + s
+
+
+@inlined
+def _project(frame: Array, patch: Array, size: int, local: Array) -> None:
+    for a in range(len(frame)):
+        for j in range(size):
+            local[a, j] = 0.0
+        for axis in range(len(patch)):
+            _add(local, a, patch, axis, frame[a, axis], size)
+
+
+@inlined
+def _orthonormalise(rows: Array, a: int, size: int) -> float:
+    """Makes row a a unit vector orthogonal to those before it, and returns the length that was left."""
+    for b in range(a):
+        _add(rows, a, rows, b, -_dot(rows, a, rows, b, size), size)
+    length = math.sqrt(_dot(rows, a, rows, a, size))
+    _scale(rows, a, 1 / length, size)
+    return length
+
+
+# Row operations that take indices, because a slice would cost more than the arithmetic on these short rows.
+
+
+@inlined
+def _dot(first: Array, a: int, second: Array, b: int, size: int) -> float:
+    total = 0.0
+    for j in range(size):
+        total += first[a, j] * second[b, j]
+    return total
+
+
+@inlined
+def _add(first: Array, a: int, second: Array, b: int, factor: float, size: int) -> None:
+    for j in range(size):
+        first[a, j] += factor * second[b, j]
+
+
+@inlined
+def _scale(rows: Array, a: int, factor: float, size: int) -> None:
+    for j in range(size):
+        rows[a, j] *= factor

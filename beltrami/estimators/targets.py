@@ -1,0 +1,49 @@
+"""The points that an estimate is asked for: the meaning of ``at=``."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from beltrami._core import checks
+from beltrami._core.arrays import Array, Indices, Mask
+from beltrami._core.errors import InputError
+
+
+@dataclass(frozen=True)
+class Targets:
+    """``rows`` are the points' row numbers in the cloud, or None for new points. ``values`` is (k, m)."""
+
+    points: Array
+    rows: Indices | None
+    values: Array | None
+
+    @classmethod
+    def resolve(
+        cls, points: Array, values: Array, at: ArrayLike | None = None, at_values: ArrayLike | None = None
+    ) -> "Targets":
+        """``at`` is None for every sample, row numbers or a mask for some, or a (k, D) array of new points."""
+        if at is None or np.ndim(at) < 2:
+            if at_values is not None:
+                raise InputError("at_values goes with new points, an (m, D) array; samples have their values")
+            if at is None:
+                return cls(points, np.arange(len(points)), values)
+            rows = checks.as_rows(at, len(points), "at")
+            return cls(points[rows], rows, values[rows])
+        new = checks.as_points(at, "points in at", width=points.shape[1])
+        if at_values is None:
+            return cls(new, None, None)
+        known = checks.as_values(at_values, len(new), "at_values").reshape(len(new), -1)
+        if known.shape[1] != values.shape[1]:
+            raise InputError(f"values has {values.shape[1]} columns but at_values has {known.shape[1]}")
+        return cls(new, None, known)
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def __getitem__(self, part: slice | Indices | Mask) -> "Targets":
+        return Targets(
+            self.points[part],
+            None if self.rows is None else self.rows[part],
+            None if self.values is None else self.values[part],
+        )

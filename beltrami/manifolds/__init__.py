@@ -1,0 +1,1 @@
+"""Exact geometry: shapes, densities, samplers, symbolic calculus and spectra."""

@@ -1,0 +1,97 @@
+"""Probability densities given by a formula, and exact sampling from them by rejection."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from beltrami._core.arrays import Array
+from beltrami._core.errors import InputError
+from beltrami.manifolds.extremes import extremes
+from beltrami.manifolds.function import Function
+from beltrami.manifolds.sample import Sample
+
+if TYPE_CHECKING:
+    from beltrami.manifolds.manifold import Manifold
+
+_MAX_BATCH = 1 << 18
+_LEAST_ACCEPTANCE = 1e-5
+
+
+@dataclass(frozen=True, repr=False)
+class Density:
+    """The probability density, with respect to volume, that is proportional to ``shape``."""
+
+    shape: Function
+
+    def __post_init__(self) -> None:
+        try:
+            least, greatest = self._range
+        except InputError:
+            raise InputError(f"the density {self} is not real and finite on all of {self.manifold}") from None
+        # A search ends a rounding error above a true zero, so a tiny minimum needs SymPy's word as well.
+        if least <= 1e-12 * greatest and not (greatest > 0 and self.shape.expression.is_positive):
+            raise InputError(
+                f"the density {self} is not positive on {self.manifold}: it falls to {least:.3g}"
+            )
+
+    @property
+    def manifold(self) -> Manifold:
+        return self.shape.manifold
+
+    @property
+    def is_uniform(self) -> bool:
+        return bool(self.shape.expression.is_number)
+
+    @cached_property
+    def mass(self) -> float:
+        """The integral of ``shape``."""
+        if self.is_uniform:
+            return float(self.shape.expression) * self.manifold.volume
+        return self.manifold.integrate(self.shape, tolerance=1e-6)
+
+    def __call__(self, points: Sample | ArrayLike) -> Array:
+        return self.shape(points) / self.mass
+
+    def draw(self, count: int, rng: np.random.Generator) -> Array:
+        """Coordinates of ``count`` independent points."""
+        if self.is_uniform:
+            return self.manifold._uniform(count, rng)
+        ceiling = self._range[1] * (1 + 1e-6)
+        batches: list[Array] = []
+        accepted = proposed = 0
+        while accepted < count:
+            wanted = 1.1 * (count - accepted) * (proposed + 1) / (accepted + 1)
+            proposals = self.manifold._uniform(min(int(wanted) + 16, _MAX_BATCH), rng)
+            heights = self.shape.at_coordinates(proposals)
+            if heights.min() < 0:
+                raise InputError(f"the density {self} is not positive: it falls to {heights.min():.3g}")
+            if heights.max() > ceiling:  # the search missed a peak, so the points so far are biased
+                ceiling, batches, accepted, proposed = 2 * heights.max(), [], 0, 0
+                continue
+            batches.append(proposals[ceiling * rng.random(len(heights)) < heights])
+            accepted, proposed = accepted + len(batches[-1]), proposed + len(heights)
+            if (accepted + 20) < _LEAST_ACCEPTANCE * proposed:
+                raise InputError(f"the density {self} is too sharply peaked to sample by rejection")
+        return np.concatenate(batches)[:count]
+
+    @cached_property
+    def _range(self) -> tuple[float, float]:
+        if self.is_uniform:
+            value = float(
+                self.shape.at_coordinates(self.manifold._from_cube(np.zeros((1, self.manifold.dim))))[0]
+            )
+            return value, value
+        return extremes(
+            lambda cube: self.shape.at_coordinates(self.manifold._from_cube(cube)), self.manifold.dim
+        )
+
+    def __str__(self) -> str:
+        return "uniform" if self.shape.expression == 1 else str(self.shape)
+
+    def __repr__(self) -> str:
+        return f"Density({self} on {self.manifold})"

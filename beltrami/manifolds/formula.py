@@ -1,0 +1,135 @@
+"""Turns text into a SymPy expression without running it.
+
+SymPy's own parsers call ``eval``. Here Python's parser only builds a syntax tree, and the expression is
+assembled from the few kinds of node that arithmetic needs.
+"""
+
+import ast
+import math
+import operator
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
+
+import sympy
+from sympy.core.function import AppliedUndef
+
+from beltrami._core.errors import InputError, unknown_name
+
+Formula: TypeAlias = Any  # text, a number or a SymPy expression
+
+MAX_LENGTH = 4000
+MAX_DEPTH = 200
+MAX_EXPONENT = 1000
+_MAX_BITS = 4096  # of an exact number; (9**999)**999 would otherwise be multiplied out
+
+_UNARY = "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp log sqrt sign"
+_FUNCTIONS: dict[str, tuple[Callable[..., Any], int]] = {
+    **{name: (getattr(sympy, name), 1) for name in _UNARY.split()},
+    **{f"arc{name}": (getattr(sympy, f"a{name}"), 1) for name in ("sin", "cos", "tan")},
+    "ln": (sympy.log, 1),
+    "abs": (sympy.Abs, 1),
+    "Abs": (sympy.Abs, 1),
+    "atan2": (sympy.atan2, 2),
+    "min": (sympy.Min, 2),
+    "max": (sympy.Max, 2),
+}
+_CONSTANTS = {"pi": sympy.pi, "e": sympy.E, "E": sympy.E}
+
+
+def parse(formula: Formula, symbols: Mapping[str, sympy.Symbol]) -> sympy.Expr:
+    """The real expression that ``formula`` stands for, written in ``symbols``."""
+    if isinstance(formula, sympy.Expr):
+        expression = _adopt(formula, symbols)
+    elif isinstance(formula, str | int | float):
+        expression = _read(str(formula), symbols)
+    else:
+        raise InputError(f"a formula must be text or a SymPy expression; got {type(formula).__name__}")
+    if expression.has(sympy.I, sympy.nan, sympy.zoo, sympy.oo, -sympy.oo):
+        raise InputError(f"the formula {str(formula)!r} is not real and finite")
+    return expression
+
+
+def exact(number: float) -> sympy.Rational:
+    """The shortest decimal that rounds to ``number``, so that 0.1 is 1/10 in a derivation."""
+    return sympy.Rational(repr(float(number)))
+
+
+def _adopt(expression: sympy.Expr, symbols: Mapping[str, sympy.Symbol]) -> sympy.Expr:
+    """Match by name, since the caller's Symbol('x') is not our real one."""
+    for call in expression.atoms(AppliedUndef):
+        raise unknown_name("function", str(call.func), _FUNCTIONS)
+    return expression.xreplace({old: _look_up(str(old), symbols) for old in expression.free_symbols})
+
+
+def _look_up(name: str, symbols: Mapping[str, sympy.Symbol]) -> sympy.Expr:
+    if name not in symbols:
+        raise unknown_name("symbol", name, symbols)
+    return symbols[name]
+
+
+def _read(text: str, symbols: Mapping[str, sympy.Symbol]) -> sympy.Expr:
+    if len(text) > MAX_LENGTH:
+        raise InputError(f"a formula may have at most {MAX_LENGTH} characters; got {len(text)}")
+    if "#" in text:  # Python would drop the rest as a comment
+        raise InputError(f"'#' is not allowed in a formula: {text!r}")
+    try:
+        tree = ast.parse(" ".join(text.replace("^", "**").split()), mode="eval")
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        cause = getattr(error, "msg", "it is nested too deeply")
+        raise InputError(f"cannot read the formula {text!r}: {cause}. Write products as 2*x*y") from None
+    return _build(tree.body, {**symbols, **_CONSTANTS}, MAX_DEPTH)
+
+
+def _build(node: ast.expr, names: Mapping[str, sympy.Expr], depth: int) -> sympy.Expr:
+    if depth == 0:
+        raise InputError(f"a formula may nest at most {MAX_DEPTH} operations")
+
+    def build(child: ast.expr) -> sympy.Expr:
+        return _build(child, names, depth - 1)
+
+    match node:
+        case ast.Constant(value=int() as value) if not isinstance(value, bool):
+            return sympy.Integer(value)
+        case ast.Constant(value=float() as value) if math.isfinite(value):
+            return exact(value)
+        case ast.Name(id=name):
+            return _look_up(name, names)
+        case ast.UnaryOp(op=ast.UAdd()):
+            return build(node.operand)
+        case ast.UnaryOp(op=ast.USub()):
+            return -build(node.operand)
+        case ast.BinOp(op=op) if type(op) in _OPERATORS:
+            return _OPERATORS[type(op)](build(node.left), build(node.right))
+        case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]):
+            if name not in _FUNCTIONS:
+                raise unknown_name("function", name, _FUNCTIONS)
+            function, arity = _FUNCTIONS[name]
+            if len(arguments) != arity:
+                raise InputError(f"{name} takes {arity} argument{'s' * (arity > 1)}; got {len(arguments)}")
+            operands = [build(argument) for argument in arguments]
+            try:
+                return function(*operands)
+            except (TypeError, ValueError):
+                raise InputError(f"{ast.unparse(node)!r} is not real and finite") from None
+    raise InputError(
+        f"{ast.unparse(node)!r} is not allowed in a formula: use numbers, coordinates, + - * / ** "
+        "and functions such as sin and exp"
+    )
+
+
+def _power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
+    if exponent.is_number and exponent.is_finite:
+        size = abs(exponent.evalf())
+        bits = max((max(abs(r.p), r.q).bit_length() for r in base.atoms(sympy.Rational)), default=1)
+        if size > MAX_EXPONENT or size * bits > _MAX_BITS:
+            raise InputError(f"a power in the formula is too large; exponents may reach {MAX_EXPONENT}")
+    return base**exponent
+
+
+_OPERATORS: dict[type[ast.operator], Callable[[Any, Any], Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.Pow: _power,
+}

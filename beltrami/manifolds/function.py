@@ -1,0 +1,114 @@
+"""Test functions, whose derivatives SymPy derives."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import sympy
+from numpy.typing import ArrayLike
+
+from beltrami._core import checks
+from beltrami._core.arrays import Array
+from beltrami._core.errors import InputError
+from beltrami._core.limit import Limit
+from beltrami.manifolds.formula import Formula
+from beltrami.manifolds.sample import Sample
+
+if TYPE_CHECKING:
+    from beltrami.manifolds.manifold import Manifold
+
+
+@dataclass(frozen=True, repr=False)
+class Function:
+    """A real function on a manifold; make one with ``manifold.function(formula)``.
+
+    Gradients and Hessians are in ambient coordinates. For a formula with kinks they hold off the kinks.
+    """
+
+    manifold: Manifold
+    expression: sympy.Expr
+
+    def __call__(self, points: Sample | ArrayLike) -> Array:
+        """The values, (n,)."""
+        return self.at_coordinates(self.manifold.locate(points))
+
+    def gradient(self, points: Sample | ArrayLike) -> Array:
+        """∇f, (n, D)."""
+        return checks.finite(self._gradient(self.manifold.locate(points)), f"the gradient of {self}")
+
+    def hessian(self, points: Sample | ArrayLike) -> Array:
+        """The covariant Hessian, (n, D, D). It is symmetric and sends normal vectors to zero."""
+        projector = self.manifold.projector(points)
+        rates = checks.finite(self._gradient_rates(self.manifold.locate(points)), f"the Hessian of {self}")
+        return projector @ rates.reshape(projector.shape)
+
+    def laplacian(self, points: Sample | ArrayLike) -> Array:
+        """The Laplace-Beltrami operator Δf = div grad f, (n,)."""
+        return self.apply_laplacian()(points)
+
+    def weighted_laplacian(self, points: Sample | ArrayLike, density: Formula = None) -> Array:
+        """Δf + ∇log p·∇f, (n,). The density p defaults to the one that the sample was drawn from."""
+        if density is None:
+            if not isinstance(points, Sample):
+                raise InputError("plain points carry no density: pass density=")
+            density = points.density
+        return self.apply_laplacian(Limit(drift=1), density)(points)
+
+    def energy(self, density: Formula = None, tolerance: float = 1e-9) -> float:
+        """The Dirichlet energy ∫ ‖∇f‖² p dV, for the probability density p (uniform by default)."""
+        law = self.manifold.density(density)
+        integrand = self.dot_gradient(self).expression * law.shape.expression
+        return self.manifold.integrate(Function(self.manifold, integrand), tolerance) / law.mass
+
+    def apply_laplacian(self, limit: Limit | None = None, density: Formula = None) -> Function:
+        """Δf as a function in its own right, or what the operator ``limit`` makes of f under ``density``."""
+        limit, law = limit or Limit(), self.manifold.density(density)
+        shape = law.shape.expression
+        result = self._laplacian
+        if limit.drift:
+            result += limit.drift * self.dot_gradient(law.shape).expression / shape
+        if limit.density_power:
+            result *= (shape / law.mass) ** limit.density_power
+        return self.manifold.function(result if limit.scale == 1 else limit.scale * result)
+
+    def dot_gradient(self, other: Function) -> Function:
+        """∇f·∇g as a function."""
+        return self.manifold.function(self.gradient_expression.dot(other.gradient_expression))
+
+    def at_coordinates(self, coordinates: Array) -> Array:
+        """The values at coordinates that are already known to lie on the manifold."""
+        return checks.finite(self._value(coordinates)[:, 0], f"the function {self}")
+
+    @cached_property
+    def gradient_expression(self) -> sympy.Matrix:
+        return self.manifold.calculus.gradient(self.expression)
+
+    @cached_property
+    def _laplacian(self) -> sympy.Expr:
+        return self.manifold.calculus.divergence(self.gradient_expression)
+
+    @cached_property
+    def _value(self) -> Callable[[Array], Array]:
+        return self.manifold.calculus.evaluator([self.expression])
+
+    @cached_property
+    def _gradient(self) -> Callable[[Array], Array]:
+        return self.manifold.calculus.evaluator(list(self.gradient_expression))
+
+    @cached_property
+    def _gradient_rates(self) -> Callable[[Array], Array]:
+        calculus = self.manifold.calculus
+        return calculus.evaluator(list(calculus.jacobian(self.gradient_expression)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Function, (self.manifold, self.expression)
+
+    def __str__(self) -> str:
+        return str(self.expression)
+
+    def __repr__(self) -> str:
+        return f"Function({self} on {self.manifold})"

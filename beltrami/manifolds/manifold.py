@@ -1,0 +1,206 @@
+"""What every manifold offers, and the little that a new one has to supply."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields
+from functools import cached_property, lru_cache
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import sympy
+from numpy.typing import ArrayLike
+
+from beltrami._core import checks
+from beltrami._core.arrays import Array, Seed
+from beltrami._core.errors import InputError, NotKnownError
+from beltrami.manifolds.calculus import Calculus
+from beltrami.manifolds.density import Density
+from beltrami.manifolds.formula import Formula, parse
+from beltrami.manifolds.function import Function
+from beltrami.manifolds.sample import Sample
+
+MAX_DIM = 100
+_MAX_NODES = 3_000_000
+
+
+@dataclass(frozen=True)
+class Manifold(ABC):
+    """A compact submanifold of Euclidean space whose calculus is known exactly.
+
+    A subclass is a frozen dataclass with ``dim``, ``ambient_dim`` and the abstract methods below. Where
+    geodesics or eigenfunctions are known it also overrides ``_log``, ``_exp`` and ``_eigenpairs``.
+    """
+
+    if TYPE_CHECKING:  # subclasses supply these as fields or as properties
+
+        @property
+        def dim(self) -> int: ...
+        @property
+        def ambient_dim(self) -> int: ...
+
+    @abstractmethod
+    def _equations(self) -> list[sympy.Expr]:
+        """Expressions in ``symbols`` that vanish on the manifold and have orthonormal gradients there."""
+
+    @abstractmethod
+    def _from_cube(self, cube: Array) -> Array:
+        """Maps (n, dim) points of the unit cube onto the manifold, keeping volumes in proportion."""
+
+    @abstractmethod
+    def _quadrature(self, order: int) -> tuple[Array, Array]:
+        """Nodes and weights of a rule with about ``order`` nodes along each dimension."""
+
+    def _uniform(self, count: int, rng: np.random.Generator) -> Array:
+        return self._from_cube(rng.random((count, self.dim)))
+
+    def _log(self, base: Array, points: Array) -> Array:
+        raise NotKnownError(f"geodesics on {self} have no closed form")
+
+    def _exp(self, base: Array, tangent_vectors: Array) -> Array:
+        raise NotKnownError(f"geodesics on {self} have no closed form")
+
+    def _eigenpairs(self) -> Iterator[tuple[float, sympy.Expr]]:
+        raise NotKnownError(f"the spectrum of {self} has no closed form")
+
+    # Formulas
+
+    @cached_property
+    def symbols(self) -> tuple[sympy.Symbol, ...]:
+        """The ambient coordinates: x, y, z in up to three dimensions, and x1..xD above."""
+        size = self.ambient_dim
+        names = "xyz"[:size] if size <= 3 else [f"x{i + 1}" for i in range(size)]
+        return tuple(sympy.Symbol(name, real=True) for name in names)
+
+    @cached_property
+    def calculus(self) -> Calculus:
+        return Calculus.on_level_set(self.symbols, self._equations())
+
+    def function(self, formula: Formula) -> Function:
+        """A test function from text or SymPy, in x, y, z or x1..xD."""
+        if isinstance(formula, Function):
+            if formula.manifold != self:
+                raise InputError(f"{formula} is not a function on {self}")
+            return formula
+        names = dict(zip("xyz", self.symbols, strict=False))
+        names |= {f"x{i + 1}": symbol for i, symbol in enumerate(self.symbols)}
+        return _function(self, parse(formula, names))
+
+    def density(self, formula: Formula = None) -> Density:
+        """The probability density proportional to ``formula``; uniform in volume by default."""
+        if isinstance(formula, Density):
+            formula = formula.shape
+        return _density(self.function(1 if formula is None else formula))
+
+    # Points
+
+    def sample(self, size: int, density: Formula = None, rng: Seed = None) -> Sample:
+        """``size`` independent points, drawn exactly from ``density``."""
+        law = self.density(density)
+        return Sample(law.draw(checks.integer(size, "the sample size"), checks.as_generator(rng)), law)
+
+    def locate(self, points: Sample | ArrayLike) -> Array:
+        """The coordinates of points, which must lie on the manifold."""
+        if isinstance(points, Sample) and points.manifold == self:
+            return points.points
+        array = checks.as_points(np.atleast_2d(checks.as_real(points, "points")), width=self.ambient_dim)
+        # Wide enough to let single-precision copies of true points through.
+        off = ~(np.abs(self._residuals(array)).max(axis=1) <= 1e-6 * np.linalg.norm(array, axis=1))
+        if off.any():
+            raise InputError(f"points do not lie on {self}: see {checks.name_rows(off)}")
+        return array
+
+    def projector(self, points: Sample | ArrayLike) -> Array:
+        """The orthogonal projectors onto the tangent spaces, (n, D, D)."""
+        return self._projector(self.locate(points)).reshape(-1, self.ambient_dim, self.ambient_dim)
+
+    def frames(self, points: Sample | ArrayLike) -> Array:
+        """Orthonormal tangent frames, (n, d, D). They do not vary continuously."""
+        return np.ascontiguousarray(np.linalg.eigh(self.projector(points))[1][:, :, -self.dim :].mT)
+
+    @cached_property
+    def _residuals(self) -> Callable[[Array], Array]:
+        return self.calculus.evaluator(self._equations())
+
+    @cached_property
+    def _projector(self) -> Callable[[Array], Array]:
+        return self.calculus.evaluator(list(self.calculus.projector))
+
+    # Geodesics. Arguments are paired row by row, and a single point pairs with every row.
+
+    def log(self, base: Sample | ArrayLike, points: Sample | ArrayLike) -> Array:
+        """The tangent vectors at ``base`` whose geodesics reach ``points`` soonest, (n, D)."""
+        return self._log(*_paired(self.locate(base), self.locate(points)))
+
+    def exp(self, base: Sample | ArrayLike, tangent_vectors: ArrayLike) -> Array:
+        """Where the geodesics from ``base`` along ``tangent_vectors`` end, (n, D)."""
+        vectors = checks.as_points(np.atleast_2d(tangent_vectors), "tangent vectors", width=self.ambient_dim)
+        start, vectors = _paired(self.locate(base), vectors)
+        normal_part = np.linalg.norm(
+            vectors - np.einsum("nij,nj->ni", self.projector(start), vectors), axis=1
+        )
+        leaving = normal_part > 1e-6 * np.linalg.norm(vectors, axis=1) + 1e-12 * np.linalg.norm(start, axis=1)
+        if leaving.any():
+            raise InputError(f"the vectors are not tangent to {self}: see {checks.name_rows(leaving)}")
+        return self._exp(start, vectors)
+
+    def distance(self, first: Sample | ArrayLike, second: Sample | ArrayLike) -> Array:
+        """Geodesic distances, (n,)."""
+        return np.asarray(np.linalg.norm(self.log(first, second), axis=1))
+
+    def normal_coordinates(self, base: Sample | ArrayLike, points: Sample | ArrayLike) -> Array:
+        """Riemannian normal coordinates of ``points`` about ``base``, in ``frames(base)``, (n, d)."""
+        return (self.frames(base) @ self.log(base, points)[:, :, None])[:, :, 0]
+
+    # Integrals and spectra
+
+    @cached_property
+    def volume(self) -> float:
+        return self.integrate(1)
+
+    def integrate(self, integrand: Formula, tolerance: float = 1e-9) -> float:
+        """∫ integrand dV, by rules of rising order until three agree to ``tolerance`` times ∫ |integrand|."""
+        function = self.function(integrand)
+        estimates, order = [], 2
+        while order**self.dim <= _MAX_NODES and order <= 4096:
+            nodes, weights = self._quadrature(order)
+            values = function.at_coordinates(nodes)
+            estimates.append(float(weights @ values))
+            # Coarse rules can all miss a narrow peak, so they count only where no finer one is affordable.
+            fine = order >= 24 or (order + 1) ** self.dim > 20_000
+            if (
+                fine
+                and len(estimates) > 2
+                and np.ptp(estimates[-3:]) <= tolerance * (weights @ np.abs(values))
+            ):
+                return estimates[-1]
+            order += max(1, order // (self.dim + 1))
+        raise NotKnownError(
+            f"quadrature on {self} cannot reach a relative error of {tolerance:g} for {function.expression}: "
+            "the dimension is too high or the integrand too rough. Pass a larger tolerance"
+        )
+
+    def eigenvalues(self, count: int) -> Array:
+        """The ``count`` lowest eigenvalues of -Δ, ascending and repeated by multiplicity."""
+        return np.array([value for value, _ in islice(self._eigenpairs(), checks.integer(count, "count"))])
+
+    def eigenfunctions(self, count: int) -> list[Function]:
+        """Mutually orthogonal eigenfunctions for ``eigenvalues(count)``. They are not normalised."""
+        pairs = islice(self._eigenpairs(), checks.integer(count, "count"))
+        return [self.function(expression) for _, expression in pairs]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leaves out the cached functions that SymPy generated, which cannot be pickled."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+
+# Deriving and compiling a formula takes far longer than evaluating it, and studies ask for the same ones.
+_function = lru_cache(maxsize=512)(Function)
+_density = lru_cache(maxsize=128)(Density)
+
+
+def _paired(first: Array, second: Array) -> tuple[Array, Array]:
+    if len(first) != len(second) and 1 not in (len(first), len(second)):
+        raise InputError(f"cannot pair {len(first)} rows with {len(second)}")
+    first, second = np.broadcast_arrays(first, second)
+    return first, second

@@ -1,0 +1,22 @@
+"""Building blocks for the manifolds' quadrature rules."""
+
+import numpy as np
+
+from beltrami._core.arrays import Array
+
+Rule = tuple[Array, Array]  # nodes (n, m) and weights (n,)
+
+
+def angles(order: int) -> Rule:
+    """The trapezoid rule on a full turn, turned off the axes, where formulas tend to be singular."""
+    return (2 * np.pi * (np.arange(order)[:, None] + 0.3819660112501051) / order), np.full(
+        order, 2 * np.pi / order
+    )
+
+
+def product(*rules: Rule) -> Rule:
+    nodes, weights = rules[0]
+    for more_nodes, more_weights in rules[1:]:
+        nodes = np.hstack([np.repeat(nodes, len(more_nodes), axis=0), np.tile(more_nodes, (len(nodes), 1))])
+        weights = np.outer(weights, more_weights).ravel()
+    return nodes, weights

@@ -1,0 +1,1 @@
+"""Saved results and the report drawn from them."""
