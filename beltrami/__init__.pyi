@@ -10,3 +10,5 @@ from .manifolds.manifold import Manifold as Manifold
 from .manifolds.sphere import Circle as Circle
 from .manifolds.sphere import Sphere as Sphere
 from .manifolds.torus import Torus as Torus
+from .lipschitz.dual_ascent import dual_ascent as dual_ascent
+from .lipschitz.graph import Graph as Graph

@@ -1,0 +1,32 @@
+"""Writing results without ever leaving half a file."""
+
+import os
+import tempfile
+import uuid
+from pathlib import Path
+
+from beltrami._core.errors import InputError
+
+
+def writable_folder(folder: str | Path) -> Path:
+    """Makes the folder and tries it, so that a long run does not find out at its end."""
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"cannot write in the folder {folder}: {error.strerror}") from None
+    return Path(folder)
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        with draft.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    finally:
+        draft.unlink(missing_ok=True)

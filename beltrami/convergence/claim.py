@@ -1,0 +1,175 @@
+"""A claim: a statement, the rule that decides it, and the measurement that the rule is applied to."""
+
+import re
+import time
+import traceback
+import zlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, Self, TypeAlias, TypeVar
+
+import numpy as np
+
+from beltrami._core import checks
+from beltrami._core.errors import InputError
+from beltrami._core.records import Record
+from beltrami.convergence import cells
+from beltrami.convergence.curve import Curve
+from beltrami.convergence.judge import Finding, Verdict
+from beltrami.plotting.panel import Panel
+
+T = TypeVar("T")
+Evidence: TypeAlias = Iterable[Finding | Panel]
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """What a measurement is given. Its randomness depends on the seed and a name that it chooses, and so not
+    on which other claims are run."""
+
+    seed: int = 0
+    full: bool = False
+    progress: cells.Progress | None = None
+    _results: dict[Any, Any] = field(default_factory=dict, repr=False)
+
+    def rng(self, name: str) -> np.random.Generator:
+        return np.random.default_rng([self.seed, zlib.crc32(name.encode())])
+
+    def replicate(
+        self, name: str, measure: cells.Measure, sizes: Sequence[int], replicates: int | Sequence[int]
+    ) -> dict[str, Curve]:
+        """A curve over the sizes for each number that ``measure(size, rng)`` names."""
+        return cells.replicate(measure, sizes, replicates, cells.root_seed(self.rng(name)), self.progress)
+
+    def ladder(self, first: int, steps: int, factor: int = 4) -> list[int]:
+        """Sizes in geometric progression, with one step more in a full run."""
+        return [first * factor**step for step in range(steps + self.full)]
+
+    def shared(self, measurement: Callable[..., T], *arguments: Any) -> T:
+        """``measurement(run, *arguments)``, made once however many claims ask for it."""
+        key = (measurement, *arguments)
+        if key not in self._results:
+            self._results[key] = measurement(self, *arguments)
+        result: T = self._results[key]
+        return result
+
+
+class ClaimStatus(StrEnum):
+    MEASURED = "measured"
+    ERROR = "error"
+    SKIPPED = "skipped"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Statement(Record):
+    id: str
+    statement: str
+    rule: str
+    source: str = ""
+    formula: str = ""  # in the part of LaTeX that Matplotlib's mathtext reads
+    group: str = "own"
+    expected: Verdict | None = None  # no rule reads this
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,79}", self.id):  # it names files and anchors
+            raise InputError(f"a claim's id is lower-case letters, digits, - and _; got {self.id!r}")
+        if self.expected is not None:
+            object.__setattr__(
+                self, "expected", Verdict(checks.choice(self.expected, "verdict", list(Verdict)))
+            )
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Outcome(Statement):
+    """A claim once it has been run. After an error, ``findings`` holds the cases that came before it."""
+
+    verdict: Verdict
+    status: ClaimStatus
+    message: str
+    findings: list[Finding]
+    panels: list[Panel]
+    seconds: float
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        parts = {
+            "verdict": Verdict(data["verdict"]),
+            "status": ClaimStatus(data["status"]),
+            "findings": [
+                Finding(**{**case, "verdict": Verdict(case["verdict"])}) for case in data["findings"]
+            ],
+            "panels": [Panel.from_dict(panel) for panel in data["panels"]],
+        }
+        return cls(**{**data, **parts})
+
+    @property
+    def label(self) -> str:
+        return self.verdict if self.status is ClaimStatus.MEASURED else self.status
+
+    @property
+    def exit_status(self) -> int:
+        """0 as expected, 1 an error or a contradiction, 3 inconclusive where an answer was expected."""
+        if self.status is ClaimStatus.ERROR:
+            return 1
+        if self.status is ClaimStatus.SKIPPED or self.expected in (None, self.verdict):
+            return 0
+        return 3 if self.verdict is Verdict.INCONCLUSIVE else 1
+
+    @property
+    def summary(self) -> str:
+        """The case that decided the verdict, or else the first."""
+        if self.message:
+            return self.message
+        case = next(finding for finding in self.findings if finding.verdict is self.verdict)
+        return f"{case.case}: {case.reason or case.measured}"
+
+    def __repr__(self) -> str:
+        return f"Outcome({self.id}: {self.label}; {self.summary})"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Claim(Statement):
+    measure: Callable[[Run], Evidence]
+
+    def decide(self, run: Run | None = None) -> Outcome:
+        """A measurement that raises gives an outcome with the status "error", so that no other is lost."""
+        start, evidence = time.perf_counter(), list[Finding | Panel]()
+        status, message = ClaimStatus.MEASURED, ""
+        try:
+            for item in self.measure(run or Run()):
+                if not isinstance(item, Finding | Panel):
+                    raise InputError(f"a claim yields findings from the judge, and panels; got {item!r:.80}")
+                evidence.append(item)
+            if not any(isinstance(item, Finding) for item in evidence):
+                raise InputError("the claim yielded no finding")
+        except Exception as error:
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            status, message = ClaimStatus.ERROR, f"{type(error).__name__} in {place.name}: {error}"
+        findings = [item for item in evidence if isinstance(item, Finding)]
+        return Outcome(
+            **{name: getattr(self, name) for name in Statement.__dataclass_fields__},
+            verdict=Verdict.INCONCLUSIVE if message else Verdict.of_all(case.verdict for case in findings),
+            status=status,
+            message=message,
+            findings=findings,
+            panels=[item for item in evidence if isinstance(item, Panel)],
+            seconds=round(time.perf_counter() - start, 2),
+        )
+
+
+def claim(statement: str, *, rule: str = "", **details: Any) -> Callable[[Callable[[Run], Evidence]], Claim]:
+    """Declares a claim from a function of a ``Run`` that yields findings, and panels for its figure.
+
+    The id is the function's name, with hyphens. The rule defaults to its docstring. ``details`` are
+    ``source``, ``formula``, ``group``, ``expected`` and ``id``.
+    """
+
+    def declare(measure: Callable[[Run], Evidence]) -> Claim:
+        name, words = (
+            measure.__name__.lower().replace("_", "-"),
+            " ".join((rule or measure.__doc__ or "").split()),
+        )
+        return Claim(**{"id": name, **details}, statement=statement, rule=words, measure=measure)
+
+    return declare

@@ -1,0 +1,9 @@
+"""Claims about the point-cloud Laplacian of Cerviño et al., Definition 2."""
+
+from beltrami._core.schedule import Schedule
+from beltrami.estimators.point_cloud_laplacian import PointCloudLaplacian
+
+
+def definition_2(t: float | Schedule) -> PointCloudLaplacian:
+    """The tolerance is far below any error that a claim measures."""
+    return PointCloudLaplacian(t, tolerance=1e-4)

@@ -1,0 +1,120 @@
+"""A quantity measured with independent replicates along a sequence, and what can be inferred from it.
+
+Every inference here is a fixed linear combination of the means, or of their logarithms. Its variance then
+comes from the replicates alone, and its interval from Student's t with Welch's degrees of freedom.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from beltrami._core import checks
+from beltrami._core.arrays import Array
+from beltrami._core.errors import InputError
+from beltrami._core.records import Record
+from beltrami.plotting.panel import Series
+
+
+@dataclass(frozen=True)
+class Estimate(Record):
+    value: float
+    standard_error: float = 0.0
+    freedom: float = math.inf
+
+    @classmethod
+    def of_mean(cls, replicates: ArrayLike) -> "Estimate":
+        return Curve([1.0], [replicates]).combine(np.ones(1))
+
+    def interval(self, level: float = 0.95) -> tuple[float, float]:
+        half = float(special.stdtrit(self.freedom, (1 + level) / 2)) * self.standard_error
+        return self.value - half, self.value + half
+
+    def __str__(self) -> str:
+        half = self.interval()[1] - self.value
+        if not 0 < half < math.inf:
+            return f"{self.value:.6g}"
+        decimals = min(max(1 - math.floor(math.log10(half)), 0), 8)
+        return f"{self.value:.{decimals}f} ± {half:.{decimals}f}"
+
+
+class Curve:
+    """``replicates[i]`` are independent measurements at ``x[i]``. The limit lies beyond the last x, so a
+    number of points rises along the curve and a bandwidth falls."""
+
+    def __init__(self, x: ArrayLike, replicates: Iterable[ArrayLike]) -> None:
+        self.x = checks.finite(checks.as_real(x, "x"), "x")
+        self.replicates = [np.ravel(checks.as_real(values, "replicates")) for values in replicates]
+        self.counts = np.array([len(values) for values in self.replicates])
+        if self.x.shape != self.counts.shape or not self.counts.all():
+            raise InputError("a curve needs at least one replicate at each x")
+        if (self.x <= 0).any() or abs(np.sign(np.diff(self.x)).sum()) != len(self.x) - 1:
+            raise InputError(f"a curve's x must be positive, and rise or fall throughout; got {self.x}")
+        self.means = np.array([values.mean() for values in self.replicates])
+        spreads = [values.std(ddof=1) if len(values) > 1 else np.nan for values in self.replicates]
+        self.standard_errors = spreads / np.sqrt(self.counts)
+
+    def against(self, x: ArrayLike) -> Self:
+        return type(self)(x, self.replicates)
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    def __getitem__(self, part: slice) -> Self:
+        return type(self)(self.x[part], self.replicates[part])
+
+    @property
+    def last(self) -> Estimate:
+        return Estimate.of_mean(self.replicates[-1])
+
+    @property
+    def direction(self) -> float:
+        """1 if x tends to infinity, and -1 if to zero."""
+        return float(np.sign(self.x[-1] - self.x[0]))
+
+    def combine(self, weights: Array, log: bool = False) -> Estimate:
+        """Σ weights · mean, or Σ weights · log(mean), which is NaN unless the means are positive."""
+        means = np.where(self.means > 0, self.means, np.nan) if log else self.means
+        variances = (weights * self.standard_errors / (means if log else 1)) ** 2
+        total = float(variances.sum())
+        freedom = 1 / np.sum((variances / total) ** 2 / (self.counts - 1)) if total > 0 else math.inf
+        return Estimate(float(weights @ (np.log(means) if log else means)), math.sqrt(total), float(freedom))
+
+    def slope(self, next_order: float | None = None) -> Estimate:
+        """Of log mean on log x. With ``next_order`` it is the slope in the limit, of a curve that is a power
+        law times 1 + c·h^next_order + ..., where h is x or 1/x, whichever vanishes."""
+        columns = [np.log(self.x / self.x[-1]), np.ones(len(self))]
+        if next_order is not None:
+            columns.append((self.x / self.x[-1]) ** (-self.direction * next_order))
+        return self.combine(self._coefficient(columns), log=True)
+
+    def limit(self, degree: int) -> Estimate:
+        """The mean at x = 0, by a polynomial in x."""
+        return self.combine(self._coefficient([(self.x / self.x[0]) ** k for k in range(degree + 1)]))
+
+    def _coefficient(self, columns: list[Array]) -> Array:
+        """The weights that give the first column's coefficient in a least-squares fit."""
+        if len(self) < len(columns):
+            raise InputError(f"this fit needs a curve of at least {len(columns)} points; got {len(self)}")
+        return np.asarray(np.linalg.pinv(np.column_stack(columns))[0])
+
+    def series(self, label: str, style: Any = "data") -> Series:
+        """The means, in a band of one standard deviation of the replicates."""
+        spread = np.nan_to_num(self.standard_errors * np.sqrt(self.counts))
+        low = self.means - spread
+        if all((values > 0).all() for values in self.replicates):  # keeps the band on a logarithmic axis
+            low = self.means**2 / (self.means + spread)
+        return Series(label, self.x, self.means, low, self.means + spread, style)
+
+    def guide(self, label: str, slope: float, height: float = 1.3) -> Series:
+        """A power law that starts just above the curve, to compare slopes by eye."""
+        return Series(
+            label, self.x, height * abs(self.means[0]) * (self.x / self.x[0]) ** slope, style="guide"
+        )
+
+    def __repr__(self) -> str:
+        return f"Curve(x={self.x}, means={self.means})"

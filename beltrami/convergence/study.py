@@ -1,0 +1,227 @@
+"""How an estimator's error falls as the points grow in number."""
+
+import copy
+import dataclasses
+import inspect
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy import stats
+
+from beltrami._core import checks
+from beltrami._core.arrays import Array, Seed
+from beltrami._core.errors import InputError
+from beltrami._core.limit import Limit
+from beltrami._core.records import Record
+from beltrami.convergence import cells
+from beltrami.convergence.curve import Curve, Estimate
+from beltrami.convergence.judge import ROUNDING_FLOOR
+from beltrami.estimators.estimator import Estimator
+from beltrami.manifolds.formula import Formula
+from beltrami.manifolds.function import Function
+from beltrami.manifolds.sample import Sample
+from beltrami.plotting.panel import Panel, Series
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+QUANTITIES = ("laplacian", "gradient", "hessian", "energy")
+
+
+class StudyStatus(StrEnum):
+    COMPLETE = "complete"
+    INCOMPLETE = "some points had no estimate, and the errors leave them out"
+    AT_FLOOR = "the errors are at the rounding floor, so the rate means nothing"
+
+
+@dataclass(frozen=True)
+class Rate(Record):
+    """The slope of log error on log N over the sizes tried, and its 95% interval."""
+
+    slope: float
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, curve: Curve) -> "Rate":
+        slope = curve.slope()
+        if curve.counts.min() == 1 and math.isfinite(slope.value):  # only the scatter about the line is left
+            if len(curve) == 2:
+                return cls(slope.value, -math.inf, math.inf)
+            scatter = stats.linregress(np.log(curve.x), np.log(curve.means)).stderr
+            slope = Estimate(slope.value, float(scatter), len(curve) - 2)
+        return cls(slope.value, *slope.interval())
+
+    def __str__(self) -> str:
+        return f"{self.slope:.3f} [{self.low:.3f}, {self.high:.3f}]"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Study(Record):
+    """The result of ``study``. Arrays have one entry a size, averaged over the replicates."""
+
+    estimator: str
+    manifold: str
+    function: str
+    density: str
+    quantity: str
+    seed: int
+    sizes: list[int]
+    errors: Array  # relative L2
+    largest_errors: Array  # at the worst point, relative to the truth's root mean square
+    flagged: Array  # the fraction of scored points with no estimate
+    replicate_errors: list[Array]
+    rate: Rate
+    expected_slope: float | None
+    status: StudyStatus
+
+    @property
+    def curve(self) -> Curve:
+        return Curve(self.sizes, self.replicate_errors)
+
+    def panel(self) -> Panel:
+        curve = self.curve
+        logs = np.log(curve.x)
+        fitted = stats.gmean(np.maximum(curve.means, 1e-300)) * np.exp(self.rate.slope * (logs - logs.mean()))
+        series = [
+            curve.series("mean ± standard deviation", "points"),
+            Series(f"fitted slope {self.rate}", curve.x, fitted, style="fit"),
+        ]
+        if self.expected_slope is not None:
+            series.append(curve.guide(f"theory's slope {self.expected_slope:.3f}", self.expected_slope))
+        title = f"{self.estimator.split('(')[0]} on {self.manifold}, f = {self.function}"
+        title += f", p ∝ {self.density}" * (self.density != "uniform")
+        quantity = self.quantity.title() if self.quantity in ("laplacian", "hessian") else self.quantity
+        return Panel(title, "number of points N", f"relative error of the {quantity}", series)
+
+    def plot(self, path: str | Path | None = None, *, ax: "Axes | None" = None) -> "Axes":
+        """Draws on ``ax`` or a new pyplot figure, or saves to ``path`` (.png, .pdf or .svg)."""
+        from beltrami.plotting import draw  # Matplotlib is slow to import
+
+        return draw.show(self.panel(), path, ax)
+
+    def __repr__(self) -> str:
+        rows = [
+            f"  N = {size:>10,}  error {error:.3e}"
+            for size, error in zip(self.sizes, self.errors, strict=True)
+        ]
+        theory = "" if self.expected_slope is None else f", theory {self.expected_slope:.3f}"
+        notes = [f"  note: {self.status}"] * (self.status is not StudyStatus.COMPLETE)
+        head = f"Study of the {self.quantity} of {self.function} on {self.manifold} by {self.estimator}"
+        return "\n".join([head, *rows, f"  slope {self.rate}{theory}", *notes])
+
+
+def study(
+    estimator: Any,
+    function: Function,
+    quantity: str = "laplacian",
+    sizes: Sequence[int] = (1000, 4000, 16000),
+    *,
+    replicates: int | Sequence[int] = 5,
+    density: Formula = None,
+    expected: Limit | None = None,
+    scored: int | None = 50_000,
+    rng: Seed = None,
+    progress: cells.Progress | None = None,
+) -> Study:
+    """Fits a fresh copy of the estimator to samples of each size, and measures it against the truth.
+
+    Args:
+        estimator: Anything with ``fit(points)`` and a method named after the quantity, which takes values.
+        function: From ``manifold.function``; its manifold is the one sampled.
+        quantity: "laplacian", "gradient", "hessian" or "energy".
+        replicates: Independent samples at each size: one count, or one a size.
+        density: A formula; uniform in volume by default.
+        expected: What the Laplacian should tend to. By default the estimator's ``limit``, or else Δ.
+        scored: Larger samples are scored on a random subset of this many points. None scores them all.
+        progress: Is called with the fraction done.
+    """
+    if not isinstance(function, Function):
+        raise InputError("function must come from a manifold, as in Sphere().function('x*y')")
+    if isinstance(estimator, type):
+        raise InputError(f"pass an estimator, not its class: {estimator.__name__}()")
+    for method in ("fit", checks.choice(quantity, "quantity", QUANTITIES)):
+        if not hasattr(estimator, method):
+            raise InputError(f"{type(estimator).__name__} has no method {method}(), which this study needs")
+    if np.ndim(sizes) != 1 or len(sizes) < 2:
+        raise InputError(f"a rate needs at least two sizes; got {sizes!r}")
+    manifold, seed = function.manifold, cells.root_seed(rng)
+    law, declared = manifold.density(density), getattr(estimator, "limit", Limit())
+    limit = declared if expected is None else expected
+    if not isinstance(limit, Limit):
+        raise InputError(f"expected must be a Limit; got {limit!r}")
+    most = None if scored is None else checks.integer(scored, "scored")
+    truth = _truth(function, quantity, limit, law)
+
+    def measure(size: int, rng: np.random.Generator) -> dict[str, float]:
+        sample = manifold.sample(size, law, rng)
+        fitted = (
+            dataclasses.replace(estimator) if isinstance(estimator, Estimator) else copy.deepcopy(estimator)
+        )
+        fitted.fit(sample.points.copy())
+        method, values = getattr(fitted, quantity), function(sample)
+        if quantity == "energy" or most is None or size <= most:
+            return errors(method(values), truth(sample))
+        rows = rng.choice(size, most, replace=False)
+        takes_rows = "at" in inspect.signature(method).parameters
+        return errors(method(values, at=rows) if takes_rows else method(values)[rows], truth(sample[rows]))
+
+    curves = cells.replicate(measure, sizes, replicates, seed, progress)
+    error, status = curves["error"], StudyStatus.COMPLETE
+    if curves["flagged"].means.any():
+        status = StudyStatus.INCOMPLETE
+    elif error.means.min() < ROUNDING_FLOOR:
+        status = StudyStatus.AT_FLOOR
+    has_theory = hasattr(estimator, "expected_slope") and (law.is_uniform or limit == declared)
+    return Study(
+        estimator=repr(estimator),
+        manifold=str(manifold),
+        function=str(function),
+        density=str(law),
+        quantity=quantity,
+        seed=seed,
+        sizes=[int(size) for size in error.x],
+        errors=error.means,
+        largest_errors=curves["largest"].means,
+        flagged=curves["flagged"].means,
+        replicate_errors=error.replicates,
+        rate=Rate.of(error),
+        expected_slope=estimator.expected_slope(quantity, manifold.dim) if has_theory else None,
+        status=status,
+    )
+
+
+def _truth(function: Function, quantity: str, limit: Limit, density: Formula) -> Any:
+    if quantity == "laplacian":
+        return function.apply_laplacian(limit, density)
+    if quantity != "energy":
+        return getattr(function, quantity)
+    weight = density.shape.expression ** (1 + limit.density_power) / density.mass ** (1 + limit.density_power)
+    energy = function.manifold.integrate(function.dot_gradient(function).expression * weight, 1e-7)
+
+    def constant(_: Sample) -> Array:
+        return np.asarray(limit.scale * energy)
+
+    return constant
+
+
+def errors(estimate: Any, truth: Array) -> dict[str, float]:
+    """The relative L2 error, the largest error, and the fraction of points that are NaN and left out."""
+    answer = checks.as_real(estimate, "the estimate")
+    if answer.shape != truth.shape:
+        raise InputError(f"the estimate has shape {answer.shape}, but the truth has shape {truth.shape}")
+    rows = len(np.atleast_1d(truth))
+    misses, sizes = (np.linalg.norm(array.reshape(rows, -1), axis=1) for array in (answer - truth, truth))
+    kept = ~np.isnan(misses)
+    if not kept.any():
+        raise InputError("the estimator gave NaN at every point: the sample is too small for its settings")
+    scale = np.sqrt(np.mean(sizes[kept] ** 2))
+    if scale == 0:
+        raise InputError("the exact value is zero everywhere, so there is no relative error: vary f more")
+    error = float(np.sqrt(np.mean(misses[kept] ** 2)) / scale)
+    return {"error": error, "largest": float(misses[kept].max() / scale), "flagged": float(np.mean(~kept))}

@@ -1,0 +1,161 @@
+"""The neighbour graph on which slopes are measured."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from beltrami._core import checks
+from beltrami._core.arrays import Array, Indices
+from beltrami._core.errors import InputError
+from beltrami._core.schedule import Schedule, as_count, as_schedule
+from beltrami.estimators import neighborhoods
+
+
+def default_neighbors(size: int) -> int:
+    """Grows with N, because at any fixed count the graph's constant stays below the manifold's."""
+    return math.ceil(4.5 * math.log(max(size, 2)))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph:
+    """Points joined by edges with lengths. An edge of length 0 joins duplicates, which share one value.
+
+    Make one with ``from_points`` or ``from_distances``.
+    """
+
+    size: int
+    edges: Indices  # (E, 2), each pair once
+    lengths: Array  # (E,)
+    arcs: Indices  # (A, 2): a point, and an edge to one of *its* neighbours, sorted by the point
+
+    @classmethod
+    def from_points(
+        cls,
+        points: ArrayLike,
+        neighbors: int | Schedule | None = None,
+        radius: float | Schedule | None = None,
+        distance: Callable[[Array, Array], ArrayLike] | None = None,
+    ) -> "Graph":
+        """Joins each point to its nearest ``neighbors`` (about 4.5 ln N by default), or to all in ``radius``.
+
+        Lengths are Euclidean, unless ``distance`` maps two (E, D) arrays to other ones, such as geodesic.
+        """
+        checks.at_most_one(neighbors=neighbors, radius=radius)
+        cloud = checks.as_points(points)
+        _, first, copy_of = np.unique(cloud + 0.0, axis=0, return_index=True, return_inverse=True)
+        tree = neighborhoods.search_tree(cloud[first])
+        if radius is not None:
+            near = neighborhoods.within(tree, tree.data, as_schedule(radius, "radius")(len(cloud)))
+        else:
+            count = (
+                default_neighbors(tree.n)
+                if neighbors is None
+                else as_count(neighbors, len(cloud), "neighbors")
+            )
+            near = neighborhoods.nearest(tree, tree.data, min(count + 1, tree.n))
+        # Duplicates do not use up neighbours: each hangs on its first copy.
+        tails = np.concatenate([first[near.owners], np.arange(len(cloud))])
+        heads = np.concatenate([first[near.members], first[copy_of]])
+        edges, arcs = _edges_and_arcs(len(cloud), tails, heads)
+        ends = cloud[edges[:, 0]], cloud[edges[:, 1]]
+        lengths = np.linalg.norm(ends[0] - ends[1], axis=1)
+        if distance is not None and len(edges):
+            given = checks.as_values(distance(*ends), len(edges), "the lengths from distance=")
+            if given.ndim != 1 or (given < 0).any():
+                raise InputError("distance= must return one length, zero or more, for each pair")
+            lengths = np.where(lengths > 0, given, 0)
+        return cls(len(cloud), edges, lengths, arcs)
+
+    @classmethod
+    def from_distances(cls, distances: Any) -> "Graph":
+        """From a square matrix, whose row i lists the neighbours of point i.
+
+        The edges are the stored entries of a sparse matrix, or the finite entries of a dense one. Zeros
+        among them count. Where the two directions differ, the shorter holds.
+        """
+        if sparse.issparse(distances):
+            matrix = sparse.coo_array(distances)
+        else:
+            dense = checks.as_real(distances, "distances")
+            if dense.ndim != 2:
+                raise InputError(f"distances must be a square matrix; got shape {dense.shape}")
+            matrix = sparse.coo_array(
+                (dense[dense != np.inf], np.nonzero(dense != np.inf)), shape=dense.shape
+            )
+        if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+            raise InputError(f"distances must be a square matrix; got shape {matrix.shape}")
+        size, tails, heads = matrix.shape[0], matrix.row.astype(np.intp), matrix.col.astype(np.intp)
+        bad = ~(np.isfinite(matrix.data) & (matrix.data >= 0))
+        if bad.any():
+            rows = checks.name_rows(np.isin(np.arange(size), tails[bad]))
+            raise InputError(f"distances must be finite and not negative; see {rows}")
+        edges, arcs = _edges_and_arcs(size, tails, heads)
+        lengths, apart = np.full(len(edges), np.inf), tails != heads
+        numbers = np.searchsorted(_keys(size, *edges.T), _keys(size, tails[apart], heads[apart]))
+        np.minimum.at(lengths, numbers, matrix.data[apart])
+        return cls(size, edges, lengths, arcs)
+
+    def matrix(self, entries: Array | None = None) -> sparse.csr_array:
+        """The upper triangle of an N × N matrix with one entry an edge: the lengths, by default."""
+        starts = np.searchsorted(self.edges[:, 0], np.arange(self.size + 1))
+        data = self.lengths if entries is None else entries
+        return sparse.csr_array(
+            (data, self.edges[:, 1].astype(np.int32), starts.astype(np.int32)), (self.size,) * 2
+        )
+
+    def edge_numbers(self, tails: Indices, heads: Indices) -> Indices:
+        return np.searchsorted(self._keys, _keys(self.size, tails, heads))
+
+    @cached_property
+    def _keys(self) -> Indices:
+        return _keys(self.size, *self.edges.T)
+
+    @cached_property
+    def incidence(self) -> sparse.csr_array:
+        """B, with (Bf)_e = f_i - f_j on the edge e = (i, j)."""
+        count = len(self.edges)
+        entries = (np.tile([1.0, -1.0], count), self.edges.ravel(), 2 * np.arange(count + 1))
+        return sparse.csr_array(entries, shape=(count, self.size))
+
+    @cached_property
+    def components(self) -> Indices:
+        """The number of each point's connected component."""
+        return np.asarray(csgraph.connected_components(self.matrix(), directed=False)[1], dtype=np.intp)
+
+    @cached_property
+    def sites(self) -> Indices:
+        """Numbers the points so that duplicates, and only they, share a number."""
+        joined = self.edges[self.lengths == 0]
+        links = sparse.coo_array((np.ones(len(joined)), tuple(joined.T)), shape=(self.size,) * 2)
+        return np.asarray(csgraph.connected_components(links, directed=False)[1], dtype=np.intp)
+
+    def slopes(self, values: Array) -> Array:
+        """‖f_i - f_j‖ / d_ij on each edge. It is infinite where duplicates differ."""
+        rises = np.linalg.norm(self.incidence @ values.reshape(self.size, -1), axis=1)
+        with np.errstate(divide="ignore"):
+            return np.divide(rises, self.lengths, out=np.zeros_like(rises), where=rises != 0)
+
+    def lipschitz(self, values: ArrayLike) -> float:
+        """The Lipschitz constant of the values on this graph."""
+        return float(self.slopes(checks.as_values(values, self.size)).max(initial=0))
+
+    def __repr__(self) -> str:
+        return f"Graph({self.size:,} points, {len(self.edges):,} edges)"
+
+
+def _keys(size: int, tails: Indices, heads: Indices) -> Indices:
+    return np.minimum(tails, heads).astype(np.intp) * size + np.maximum(tails, heads)
+
+
+def _edges_and_arcs(size: int, tails: Indices, heads: Indices) -> tuple[Indices, Indices]:
+    apart = np.flatnonzero(tails != heads)
+    apart = apart[np.argsort(tails[apart], kind="stable")]
+    keys, numbers = np.unique(_keys(size, tails[apart], heads[apart]), return_inverse=True)
+    return np.column_stack(np.divmod(keys, size)), np.column_stack([tails[apart], numbers])

@@ -1,0 +1,72 @@
+"""What a solver returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from beltrami._core.arrays import Array, Indices
+from beltrami._core.records import Record
+from beltrami.lipschitz.certificate import Certificate
+
+
+class Status(StrEnum):
+    CONVERGED = "converged"
+    STOPPED = "stopped early"
+
+
+class Snapshot(NamedTuple):
+    step: int
+    loss: float
+    lower_bound: float
+    lipschitz: float
+    mu: float
+    lam: Array
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class History(Record):
+    """The state at the steps in ``step``, one row each. ``lam`` is in single precision."""
+
+    step: Indices
+    loss: Array
+    lower_bound: Array
+    lipschitz: Array
+    mu: Array
+    lam: Array
+
+    @classmethod
+    def of(cls, snapshots: Sequence[Snapshot]) -> "History":
+        step, loss, lower_bound, lipschitz, mu, lam = zip(*snapshots, strict=True)
+        return cls(*map(np.array, (step, loss, lower_bound, lipschitz, mu)), np.array(lam, np.float32))
+
+    def __repr__(self) -> str:
+        return f"History({len(self.step)} records over {self.step[-1]} steps)"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Solution(Record):
+    """A function on the graph, and how far from the smoothest it can be.
+
+    Both bounds are on the least constant *on this graph*, which tends to the manifold's as points and
+    neighbours grow. They hold whatever the status.
+    """
+
+    values: Array
+    loss: float
+    lipschitz: float  # the constant of ``values``, and so an upper bound
+    lower_bound: float  # proved by the certificate
+    mu: float  # the multiplier of the loss, for the objective ρ = L²
+    lam: Array  # the multipliers of the gradient norm, one a point, with mean 1
+    status: Status
+    message: str
+    history: History
+    certificate: Certificate
+
+    def __repr__(self) -> str:
+        return (
+            f"Solution({self.status}: {self.lower_bound:.7g} ≤ L ≤ {self.lipschitz:.7g} on this graph, "
+            f"loss {self.loss:.6g}, μ = {self.mu:.5g})"
+        )

@@ -1,0 +1,38 @@
+"""A plot as plain data, so that it can be saved with its results and drawn again later."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+from numpy.typing import ArrayLike
+
+from beltrami._core.records import Record
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """``data`` has markers and takes a new colour. ``fit`` is a line in the last colour, ``theory`` a dashed
+    one in that colour, and ``guide`` a dashed black one. ``low`` and ``high`` bound a band."""
+
+    label: str
+    x: ArrayLike
+    y: ArrayLike
+    low: ArrayLike | None = None
+    high: ArrayLike | None = None
+    style: Literal["data", "points", "line", "fit", "theory", "guide"] = "data"
+
+
+@dataclass(frozen=True, eq=False)
+class Panel(Record):
+    """One pair of axes. All text is literal: a dollar sign is a dollar sign."""
+
+    title: str
+    x_label: str
+    y_label: str
+    series: list[Series]
+    log_x: bool = True
+    log_y: bool = True
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        return cls(**{**data, "series": [Series(**series) for series in data["series"]]})
