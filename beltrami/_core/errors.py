@@ -13,6 +13,10 @@ class NotKnownError(InputError):
     """A manifold cannot give the quantity asked for exactly."""
 
 
+class MissingExtraError(InputError, ImportError):
+    """An optional dependency is needed. The message says what to install."""
+
+
 class ReliabilityWarning(UserWarning):
     """Part of a result should not be trusted. The message says which part, and why."""
 

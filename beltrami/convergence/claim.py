@@ -12,7 +12,7 @@ from typing import Any, Self, TypeAlias, TypeVar
 import numpy as np
 
 from beltrami._core import checks
-from beltrami._core.errors import InputError
+from beltrami._core.errors import InputError, MissingExtraError
 from beltrami._core.records import Record
 from beltrami.convergence import cells
 from beltrami.convergence.curve import Curve
@@ -131,6 +131,10 @@ class Outcome(Statement):
 @dataclass(frozen=True, kw_only=True)
 class Claim(Statement):
     measure: Callable[[Run], Evidence]
+    slow: bool = False  # runs only when it is named, or in a full run
+
+    def described(self) -> Statement:
+        return Statement(**{name: getattr(self, name) for name in Statement.__dataclass_fields__})
 
     def decide(self, run: Run | None = None) -> Outcome:
         """A measurement that raises gives an outcome with the status "error", so that no other is lost."""
@@ -143,12 +147,14 @@ class Claim(Statement):
                 evidence.append(item)
             if not any(isinstance(item, Finding) for item in evidence):
                 raise InputError("the claim yielded no finding")
-        except Exception as error:
+        except MissingExtraError as error:
+            status, message = ClaimStatus.SKIPPED, str(error)
+        except (Exception, SystemExit) as error:
             place = traceback.extract_tb(error.__traceback__)[-1]
             status, message = ClaimStatus.ERROR, f"{type(error).__name__} in {place.name}: {error}"
         findings = [item for item in evidence if isinstance(item, Finding)]
         return Outcome(
-            **{name: getattr(self, name) for name in Statement.__dataclass_fields__},
+            **vars(self.described()),
             verdict=Verdict.INCONCLUSIVE if message else Verdict.of_all(case.verdict for case in findings),
             status=status,
             message=message,
@@ -162,7 +168,7 @@ def claim(statement: str, *, rule: str = "", **details: Any) -> Callable[[Callab
     """Declares a claim from a function of a ``Run`` that yields findings, and panels for its figure.
 
     The id is the function's name, with hyphens. The rule defaults to its docstring. ``details`` are
-    ``source``, ``formula``, ``group``, ``expected`` and ``id``.
+    ``source``, ``formula``, ``group``, ``expected``, ``slow`` and ``id``.
     """
 
     def declare(measure: Callable[[Run], Evidence]) -> Claim:

@@ -84,6 +84,11 @@ class Study(Record):
     def curve(self) -> Curve:
         return Curve(self.sizes, self.replicate_errors)
 
+    @property
+    def title(self) -> str:
+        density = f", p ∝ {self.density}" * (self.density != "uniform")
+        return f"{self.estimator.split('(')[0]} on {self.manifold}, f = {self.function}{density}"
+
     def panel(self) -> Panel:
         curve = self.curve
         logs = np.log(curve.x)
@@ -94,10 +99,8 @@ class Study(Record):
         ]
         if self.expected_slope is not None:
             series.append(curve.guide(f"theory's slope {self.expected_slope:.3f}", self.expected_slope))
-        title = f"{self.estimator.split('(')[0]} on {self.manifold}, f = {self.function}"
-        title += f", p ∝ {self.density}" * (self.density != "uniform")
         quantity = self.quantity.title() if self.quantity in ("laplacian", "hessian") else self.quantity
-        return Panel(title, "number of points N", f"relative error of the {quantity}", series)
+        return Panel(self.title, "number of points N", f"relative error of the {quantity}", series)
 
     def plot(self, path: str | Path | None = None, *, ax: "Axes | None" = None) -> "Axes":
         """Draws on ``ax`` or a new pyplot figure, or saves to ``path`` (.png, .pdf or .svg)."""

@@ -82,13 +82,19 @@ def figure_of(panels: Sequence[Panel]) -> Figure:
     return figure
 
 
+def prepare(path: Path) -> str:
+    """The kind of picture that ``path`` asks for, once it is known that one can be written there."""
+    kind = checks.choice(path.suffix.lower(), "picture suffix", (".png", ".pdf", ".svg"))[1:]
+    files.writable_folder(path.parent)
+    return kind
+
+
 def save(figure: Figure, path: str | Path, dpi: int = 300) -> None:
     """As PNG, PDF or SVG, by the suffix. Fonts are embedded as TrueType, which journals ask for."""
     path, buffer = Path(path), io.BytesIO()
-    kind = checks.choice(path.suffix.lower(), "picture suffix", (".png", ".pdf", ".svg"))[1:]
     with matplotlib.rc_context({"pdf.fonttype": 42}):
-        figure.savefig(buffer, format=kind, dpi=dpi)
-    files.write_atomically(files.writable_folder(path.parent) / path.name, buffer.getvalue())
+        figure.savefig(buffer, format=prepare(path), dpi=dpi)
+    files.write_atomically(path, buffer.getvalue())
 
 
 def show(panel: Panel, path: str | Path | None, ax: Axes | None) -> Axes:

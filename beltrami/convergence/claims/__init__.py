@@ -1,30 +1,64 @@
-"""The catalogue: every claim that a module in this package declares."""
+"""The catalogue: every claim that a module in this package declares, or in a user's files."""
 
 import importlib
 import pkgutil
+import runpy
+import sys
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from types import ModuleType
+from pathlib import Path
 
-from beltrami._core.errors import unknown_name
+from beltrami._core.errors import InputError, unknown_name
 from beltrami.convergence.claim import Claim
 
-
-def declared_in(module: ModuleType) -> list[Claim]:
-    return [value for value in vars(module).values() if isinstance(value, Claim)]
+_GROUPS = ("laplacian", "lipschitz", "hessian", "regularizer")  # in the order of the papers
 
 
 def catalogue() -> list[Claim]:
     modules = (
         importlib.import_module(found.name) for found in pkgutil.walk_packages(__path__, f"{__name__}.")
     )
-    return [claim for module in modules for claim in declared_in(module)]
+    found = [claim for module in modules for claim in _claims_among(vars(module).values())]
+    return sorted(found, key=lambda claim: _GROUPS.index(claim.group))
 
 
-def select(names: Sequence[str], claims: Iterable[Claim]) -> list[Claim]:
-    """The claims with these ids or in these groups; all of them if no name is given."""
-    claims = list(claims)
+def from_files(sources: Sequence[str]) -> list[Claim]:
+    """The claims that Python files or importable modules declare. This runs them, as Python would."""
+    found: list[Claim] = []
+    for source in sources:
+        is_file = source.endswith(".py") or Path(source).is_file()
+        sys.path.append(str(Path(source).resolve().parent if is_file else Path.cwd()))
+        try:
+            names = runpy.run_path(source) if is_file else vars(importlib.import_module(source))
+        except (Exception, SystemExit) as error:
+            raise InputError(f"cannot load claims from {source}: {type(error).__name__}: {error}") from None
+        if not (declared := _claims_among(names.values())):
+            raise InputError(f"{source} declares no claim: put @beltrami.claim(...) on a function")
+        found += declared
+    return found
+
+
+def select(names: Sequence[str], own: Sequence[Claim] = (), everything: bool = False) -> list[Claim]:
+    """The claims with these ids or in these groups. With no name: the ``own`` ones, or else the catalogue.
+
+    A slow claim is left out unless its id is given or ``everything`` is wanted.
+    """
+    claims = list(own) if own and not names else [*catalogue(), *own]
+    if twice := [name for name, count in Counter(claim.id for claim in claims).items() if count > 1]:
+        raise InputError(f"two claims have the id {twice[0]!r}; rename one")
     known = dict.fromkeys([*(claim.group for claim in claims), *(claim.id for claim in claims)])
     for name in names:
         if name not in known:
             raise unknown_name("claim or group", name, known)
-    return [claim for claim in claims if not names or claim.id in names or claim.group in names]
+    chosen = [
+        claim
+        for claim in claims
+        if claim.id in names or ((not names or claim.group in names) and (everything or not claim.slow))
+    ]
+    if not chosen:
+        raise InputError("every claim selected is marked slow: name them, or ask for a full run")
+    return chosen
+
+
+def _claims_among(values: Iterable[object]) -> list[Claim]:
+    return list(dict.fromkeys(value for value in values if isinstance(value, Claim)))

@@ -1,0 +1,6 @@
+"""``python -m beltrami``."""
+
+from beltrami.cli.app import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,55 @@
+"""``beltrami verify``."""
+
+import contextlib
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from beltrami._core import files
+from beltrami.cli import terminal
+from beltrami.cli.report import show
+
+
+def verify(
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[CLAIM]...", help="Ids or groups; all by default.")
+    ] = None,
+    full: Annotated[bool, typer.Option("--full", help="Larger sizes, and the papers' experiments.")] = False,
+    seed: Annotated[int, typer.Option(min=0, help="Fixes every random number.")] = 0,
+    out: Annotated[Path, typer.Option(help="The folder for the report.")] = Path("beltrami-report"),
+    sources: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--claims", metavar="FILE", help="Run the claims in this Python file or module instead."
+        ),
+    ] = None,
+    only_list: Annotated[bool, typer.Option("--list", help="Show the claims, and run none.")] = False,
+    as_json: terminal.AsJson = False,
+) -> None:
+    """Decide claims by measurement, and write a report."""
+    from beltrami.convergence import claims
+    from beltrami.convergence.claim import Run
+    from beltrami.reporting.pages import write_pages
+    from beltrami.reporting.results import FORMAT, Results
+
+    aside = contextlib.redirect_stdout(sys.stderr)  # a user's claim may print
+    with aside:
+        chosen = claims.select(names or [], claims.from_files(sources or []), everything=full or only_list)
+    if only_list and as_json:
+        return terminal.print_json({"format": FORMAT, "claims": [c.described().to_dict() for c in chosen]})
+    if only_list:
+        rows = [(claim.id, claim.group, claim.expected or "-", claim.statement) for claim in chosen]
+        return terminal.print_table(("claim", "group", "expected", "statement"), rows)
+    files.writable_folder(out)
+    with aside, terminal.progress_bars() as add_bar:
+        overall, run, outcomes = add_bar("claims"), Run(seed, full, add_bar("this measurement")), []
+        for claim in chosen:
+            outcomes.append(claim.decide(run))
+            overall(len(outcomes) / len(chosen))
+            sys.stderr.write(f"[{len(outcomes)}/{len(chosen)}] {claim.id} ({outcomes[-1].seconds:.1f} s)\n")
+    results = Results.of(run, outcomes, sources or [])
+    results.save(out / "results.json")  # first, so that trouble in drawing cannot lose a measurement
+    show(results, write_pages(results, out), as_json)
+    raise typer.Exit(results.exit_status)

@@ -1,0 +1,77 @@
+"""The outcomes of one run of the claims, and results.json."""
+
+import json
+import platform
+import shlex
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+from typing import Self
+
+from beltrami._core import files
+from beltrami._core.errors import InputError
+from beltrami._core.records import Record
+from beltrami.convergence.claim import Outcome, Run
+
+FORMAT = 1
+_LIBRARIES = ("beltrami", "numpy", "scipy", "sympy", "numba", "finufft")
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Results(Record):
+    """Everything that a report shows, the data of its figures included."""
+
+    format: int = FORMAT
+    seed: int
+    full: bool
+    sources: list[str]  # the user's own files of claims
+    versions: dict[str, str]
+    claims: list[Outcome]
+
+    @classmethod
+    def of(cls, run: Run, outcomes: list[Outcome], sources: list[str]) -> Self:
+        versions = {"python": platform.python_version()} | {n: metadata.version(n) for n in _LIBRARIES}
+        return cls(seed=run.seed, full=run.full, sources=sources, versions=versions, claims=outcomes)
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        try:
+            data = json.loads(Path(path).read_bytes())
+        except OSError as error:
+            raise InputError(f"cannot read {path}: {error.strerror}") from None
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{path} is not JSON: {error}") from None
+        version = data.get("format") if isinstance(data, dict) else None
+        if not isinstance(version, int) or version < 1:
+            raise InputError(f"{path} is not a results file of `beltrami verify`: it names no format")
+        if version > FORMAT:
+            raise InputError(f"{path} has format {version}; this version reads {FORMAT}. Upgrade beltrami")
+        try:
+            return cls(**{**data, "claims": [Outcome.from_dict(claim) for claim in data["claims"]]})
+        except (KeyError, TypeError, ValueError) as error:
+            cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+            raise InputError(f"{path} is damaged: {cause}") from None
+
+    def save(self, path: Path) -> None:
+        files.write_atomically(path, json.dumps(self.to_dict(), ensure_ascii=False, allow_nan=False) + "\n")
+
+    @property
+    def exit_status(self) -> int:
+        """A contradiction outranks an open question."""
+        return min({claim.exit_status for claim in self.claims} - {0}, default=0)
+
+    @property
+    def headline(self) -> str:
+        labels = [claim.label for claim in self.claims]
+        counts = ", ".join(f"{labels.count(label)} {label}" for label in sorted(set(labels)))
+        surprises = [claim.id for claim in self.claims if claim.exit_status]
+        return f"{counts}. " + (f"Not as expected: {', '.join(surprises)}." if surprises else "No surprises.")
+
+    def command(self, claim: Outcome) -> str:
+        """What reproduces one claim."""
+        sources = [word for source in self.sources for word in ("--claims", source)]
+        words = ["beltrami", "verify", claim.id, *sources, "--seed", str(self.seed)]
+        return shlex.join(words + ["--full"] * self.full)
+
+    def __repr__(self) -> str:
+        return f"Results({self.headline})"
