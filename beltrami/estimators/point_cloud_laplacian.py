@@ -1,6 +1,6 @@
 """The normalised heat-kernel Laplacian of Cerviño et al., Definition 2."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -39,7 +39,7 @@ class PointCloudLaplacian(Estimator):
         alpha: Short for the paper's t = N^(-1/(d + 2 + α)), which supposes a manifold of about unit size.
         dim: The intrinsic dimension. Only a t that is not given needs it, and it is estimated by default.
         tolerance: Bounds the relative L2 error of an answer against the sums above, down to rounding.
-        route: "direct", "tree" or "fourier". "auto" takes the cheapest.
+        route: "direct", "tree", "fourier" or "chebyshev". "auto" takes the cheapest.
 
     ``fit`` sets ``t_``, ``route_``, ``degrees_`` (the W_n) and ``isolated_`` (a mask).
     """
@@ -70,7 +70,7 @@ class PointCloudLaplacian(Estimator):
         # A guess at what differencing will cost in digits. An answer that costs more is done again.
         thinned = cloud[:: max(1, len(cloud) // 1000)]
         radius_squared = np.median(np.sum((thinned - np.median(thinned, axis=0)) ** 2, axis=1))
-        self._prepare(self.tolerance / (6 + 0.75 * radius_squared / self.t_))
+        self._prepare(self.tolerance / (6 + 2 * radius_squared / self.t_))
         self.isolated_ = self._others < _LONELY * weights.mean()
         if self.isolated_.any():
             warn(
@@ -137,26 +137,29 @@ class PointCloudLaplacian(Estimator):
         self._precision = max(precision, _ROUNDING)
         self.route_, self._sum = routes.plan(self.points_, self.t_, self._precision, self.route)
         size = len(self.points_)
-        self._others = self._mass(Targets(self.points_, np.arange(size), None))
+        self._others = self._mass(Targets(self.points_, np.arange(size), None, everywhere=True))
         self.degrees_ = self._others / (size - 1)
         self._charges = self.weights_ * _inverse_root(self.degrees_)
 
     def _mass(self, targets: Targets) -> Array:
-        without_values = Targets(targets.points, targets.rows, np.empty((len(targets), 0)))
+        without_values = replace(targets, values=np.empty((len(targets), 0)))
         return self._sum(self.weights_, np.empty((len(self.points_), 0)), without_values).mass
 
     def _apply(self, values: Array, targets: Targets, power: int) -> Array:
         """(1/N) Σ_n λ_n W(z, x_n) (f(z) - f(x_n))^power, at a precision that meets the tolerance."""
         assert targets.values is not None
         size = len(values)
-        spread = np.ptp(
-            [bound(f, axis=0) for f in (values, targets.values) for bound in (np.min, np.max)], axis=0
+        spread = np.array(
+            [
+                max(f.max(), g.max()) - min(f.min(), g.min())
+                for f, g in zip(values.T, targets.values.T, strict=True)
+            ]
         )
         while True:
             if targets.rows is None:
                 total = self._mass(targets)
             else:
-                total = (self._others + self.weights_)[targets.rows]
+                total = targets.take(self._others) + targets.take(self.weights_)
             scale = _inverse_root(total / size) / (size * self.t_)
             mass, result = self._sum(self._charges, values, targets, power)
             result *= scale[:, None]
@@ -181,7 +184,7 @@ class PointCloudLaplacian(Estimator):
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
         if "points_" in state:
-            self._sum = routes.plan(self.points_, self.t_, self._precision, self.route_)[1]
+            self._sum = routes.plan(self.points_, self.t_, self._precision, self.route)[1]
 
 
 def _inverse_root(degrees: Array) -> Array:

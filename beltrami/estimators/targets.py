@@ -1,6 +1,7 @@
 """The points that an estimate is asked for: the meaning of ``at=``."""
 
 from dataclasses import dataclass
+from typing import TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,6 +9,8 @@ from numpy.typing import ArrayLike
 from beltrami._core import checks
 from beltrami._core.arrays import Array, Indices, Mask
 from beltrami._core.errors import InputError
+
+T = TypeVar("T", Array, Mask)
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,7 @@ class Targets:
     points: Array
     rows: Indices | None
     values: Array | None
+    everywhere: bool = False  # the rows are all the samples, in order
 
     @classmethod
     def resolve(
@@ -27,7 +31,7 @@ class Targets:
             if at_values is not None:
                 raise InputError("at_values goes with new points, an (m, D) array; samples have their values")
             if at is None:
-                return cls(points, np.arange(len(points)), values)
+                return cls(points, np.arange(len(points)), values, everywhere=True)
             rows = checks.as_rows(at, len(points), "at")
             return cls(points[rows], rows, values[rows])
         new = checks.as_points(at, "points in at", width=points.shape[1])
@@ -37,6 +41,10 @@ class Targets:
         if known.shape[1] != values.shape[1]:
             raise InputError(f"values has {values.shape[1]} columns but at_values has {known.shape[1]}")
         return cls(new, None, known)
+
+    def take(self, data: T) -> T:
+        """The targets' rows of an array over the samples."""
+        return data if self.everywhere else cast(T, data[self.rows])
 
     def __len__(self) -> int:
         return len(self.points)

@@ -5,11 +5,11 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from threadpoolctl import threadpool_limits
 
 from beltrami._core import checks
 from beltrami._core.arrays import Array
 from beltrami._core.errors import InputError, warn
+from beltrami._core.threads import serial_blas
 from beltrami.lipschitz.certificate import Certificate, Forest
 from beltrami.lipschitz.cholesky import SparseCholesky
 from beltrami.lipschitz.envelopes import between_envelopes
@@ -40,7 +40,7 @@ def dual_ascent(
     epsilon, tolerance = problem.reachable(epsilon), checks.positive(tolerance, "tolerance")
     if problem.y.shape[1] != 1:
         raise InputError(f"dual ascent takes one number a point; got labels of shape {problem.shape}")
-    with threadpool_limits(1, "blas"):  # the dense blocks are too small to share out
+    with serial_blas():
         solution = _ascend(problem, epsilon, tolerance, checks.integer(max_steps, "max_steps"))
     if solution.status is not Status.CONVERGED:
         warn(solution.message)

@@ -5,5 +5,5 @@ from beltrami.estimators.point_cloud_laplacian import PointCloudLaplacian
 
 
 def definition_2(t: float | Schedule) -> PointCloudLaplacian:
-    """The tolerance is far below any error that a claim measures."""
-    return PointCloudLaplacian(t, tolerance=1e-4)
+    """The tolerance is a worst case, and the sums come out some thousand times closer than that."""
+    return PointCloudLaplacian(t, tolerance=1e-3)

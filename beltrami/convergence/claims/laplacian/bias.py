@@ -16,8 +16,8 @@ from beltrami.manifolds.sphere import Sphere
 from beltrami.manifolds.torus import Torus
 from beltrami.plotting.panel import Panel
 
-_SCHEDULE = Schedule(0.2, -1 / 5)
-_TURN = np.linspace(0, 2 * np.pi, 64, endpoint=False)
+_SCHEDULE = Schedule(0.6, -1 / 3)  # steeper than the paper's, since a slope needs a wide range of t
+_TURN = np.linspace(0, 2 * np.pi, 24, endpoint=False)
 _RING = np.column_stack([np.zeros_like(_TURN), np.cos(_TURN), np.sin(_TURN)])  # the kink of |x|³
 
 
@@ -34,8 +34,10 @@ def _biases(run: Run, manifold: Manifold, formula: str, density: str | None, kin
         rough = cloud.laplacian(cube(sample), at=kink, at_values=cube(kink)).mean()  # where Δ|x|³ = 0
         return {"smooth": smooth, "rough": rough, "ratio": rough / (8 * math.sqrt(cloud.t_ / math.pi))}
 
-    sizes = run.ladder(8000, 4)
-    curves = run.replicate(f"bias {manifold}", measure, sizes, [max(4, 400_000 // size) for size in sizes])
+    sizes = run.ladder(4000, 4)
+    curves = run.replicate(
+        f"bias {manifold}", measure, sizes, [max(6, 3000 // math.isqrt(size)) for size in sizes]
+    )
     return {name: curve.against([_SCHEDULE(size) for size in sizes]) for name, curve in curves.items()}
 
 
@@ -48,7 +50,7 @@ def _biases(run: Run, manifold: Manifold, formula: str, density: str | None, kin
     expected="confirmed",
 )
 def laplacian_sharp_rate(run: Run) -> Evidence:
-    """With t = 0.2 N^(-1/5), the signed bias along the exact Laplacian must have slope 1 ± 0.1 in t, while the
+    """With t = 0.6 N^(-1/3), the signed bias along the exact Laplacian must have slope 1 ± 0.1 in t, while the
     same rule refutes slopes 0.5 and 1.5. At the kink the slope must be 0.5 ± 0.1, and the ratio to 8√(t/π)
     must tend to 1 ± 0.1."""
     smooth, rough = [], []

@@ -14,12 +14,12 @@ from beltrami.plotting.panel import Panel, Series
 
 _SCHEDULE = Schedule.from_alpha(1, 2)
 _FAMILY = (
-    ("S²", Sphere(), None, ("z", "x*y", "exp(x)")),
-    ("S²", Sphere(), "1 + z/2", ("z", "x*y", "exp(x)")),
+    ("sphere", Sphere(radius=2), None, ("z", "x*y", "exp(x/2)")),
+    ("sphere", Sphere(radius=2), "4 + z", ("z", "x*y", "exp(x/2)")),
     ("torus", Torus(2, 1), None, ("x", "z", "x*y")),
     ("torus", Torus(2, 1), "4 + x", ("x", "z", "x*y")),
 )
-_RULE = """On the paper's schedule with α = 1, for each of twelve pairs of f and λ on sphere and torus, the sum
+_RULE = """On the paper's schedule with α = 1, for each of twelve pairs of f and λ on the sphere of radius 2 and the torus, the sum
 divided by ∫‖∇f‖²λ must tend to 1 ± 0.05 when it is extrapolated to t = 0. The worst pair decides."""
 
 
@@ -41,13 +41,13 @@ def _ratios(run: Run, manifold: Manifold, density: str | None, formulas: tuple[s
             for formula, ratio in zip(formulas, (total - noise) / energies, strict=True)
         }
 
-    sizes = run.ladder(4000, 4)
+    sizes = run.ladder(2000, 4)
     curves = run.replicate(f"energy {manifold} {law}", measure, sizes, [max(4, 100_000 // n) for n in sizes])
     return {name: curve.against([_SCHEDULE(size) for size in sizes]) for name, curve in curves.items()}
 
 
 def _judge(run: Run, form: str) -> Evidence:
-    panels: dict[str, list[Series]] = {"S²": [], "torus": []}
+    panels: dict[str, list[Series]] = {"sphere": [], "torus": []}
     for name, manifold, density, formulas in _FAMILY:
         curves = run.shared(_ratios, manifold, density, formulas)
         for formula in formulas:

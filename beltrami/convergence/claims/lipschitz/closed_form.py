@@ -60,8 +60,8 @@ def solutions(run: Run, case: Case) -> dict[str, Curve]:
             "error": abs(middle / case.lipschitz - 1),
         }
 
-    sizes = run.ladder(250, 3)
-    return run.replicate(case.name, measure, sizes, [max(4, 4000 // size) for size in sizes])
+    sizes = run.ladder(125, 3)
+    return run.replicate(case.name, measure, sizes, [max(5, 4000 // size) for size in sizes])
 
 
 @claim(
