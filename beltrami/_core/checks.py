@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from beltrami._core.arrays import Array, Indices, Mask, Seed
+from beltrami._core.arrays import Array, Indices, Seed
 from beltrami._core.errors import InputError, unknown_name
 
 
-def name_rows(mask: Mask) -> str:
+def name_rows(mask: ArrayLike) -> str:
     """'row 3', or 'rows 3, 7, 9 and 12 more'."""
     rows = np.flatnonzero(mask)
     more = f" and {len(rows) - 3:,} more" if len(rows) > 3 else ""

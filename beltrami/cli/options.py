@@ -69,7 +69,7 @@ def number(text: str, name: str) -> float:
 def _public_class(base: type, kind: str, name: str) -> Any:
     """Whatever the package exports can be named, if it can be made without arguments."""
     classes = {}
-    for exported in filter(lambda word: word[0].isupper(), beltrami.__all__):
+    for exported in (word for word in dir(beltrami) if word[0].isupper()):
         value = getattr(beltrami, exported)
         if issubclass(value, base) and not inspect.isabstract(value) and value is not base:
             parameters = inspect.signature(value).parameters.values()

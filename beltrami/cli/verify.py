@@ -25,12 +25,14 @@ def verify(
             "--claims", metavar="FILE", help="Run the claims in this Python file or module instead."
         ),
     ] = None,
+    jobs: Annotated[int | None, typer.Option(min=1, help="Processes; one a core by default.")] = None,
     only_list: Annotated[bool, typer.Option("--list", help="Show the claims, and run none.")] = False,
     as_json: terminal.AsJson = False,
 ) -> None:
     """Decide claims by measurement, and write a report."""
     from beltrami.convergence import claims
     from beltrami.convergence.claim import Run
+    from beltrami.convergence.runner import decide_all
     from beltrami.reporting.pages import write_pages
     from beltrami.reporting.results import FORMAT, Results
 
@@ -44,12 +46,12 @@ def verify(
         return terminal.print_table(("claim", "group", "expected", "statement"), rows)
     files.writable_folder(out)
     with aside, terminal.progress_bars() as add_bar:
-        overall, run, outcomes = add_bar("claims"), Run(seed, full, add_bar("this measurement")), []
-        for claim in chosen:
-            outcomes.append(claim.decide(run))
+        overall, run, outcomes = add_bar("claims"), Run(seed, full), {}
+        for outcome in decide_all(chosen, run, jobs):
+            outcomes[outcome.id] = outcome
             overall(len(outcomes) / len(chosen))
-            sys.stderr.write(f"[{len(outcomes)}/{len(chosen)}] {claim.id} ({outcomes[-1].seconds:.1f} s)\n")
-    results = Results.of(run, outcomes, sources or [])
+            sys.stderr.write(f"[{len(outcomes)}/{len(chosen)}] {outcome.id} ({outcome.seconds:.1f} s)\n")
+    results = Results.of(run, [outcomes[claim.id] for claim in chosen], sources or [])
     results.save(out / "results.json")  # first, so that trouble in drawing cannot lose a measurement
     show(results, write_pages(results, out), as_json)
     raise typer.Exit(results.exit_status)

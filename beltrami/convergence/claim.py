@@ -30,7 +30,6 @@ class Run:
 
     seed: int = 0
     full: bool = False
-    progress: cells.Progress | None = None
     _results: dict[Any, Any] = field(default_factory=dict, repr=False)
 
     def rng(self, name: str) -> np.random.Generator:
@@ -40,7 +39,7 @@ class Run:
         self, name: str, measure: cells.Measure, sizes: Sequence[int], replicates: int | Sequence[int]
     ) -> dict[str, Curve]:
         """A curve over the sizes for each number that ``measure(size, rng)`` names."""
-        return cells.replicate(measure, sizes, replicates, cells.root_seed(self.rng(name)), self.progress)
+        return cells.replicate(measure, sizes, replicates, cells.root_seed(self.rng(name)))
 
     def ladder(self, first: int, steps: int, factor: int = 4) -> list[int]:
         """Sizes in geometric progression, with one step more in a full run."""

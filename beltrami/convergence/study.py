@@ -163,7 +163,7 @@ def study(
 
     def measure(size: int, rng: np.random.Generator) -> dict[str, float]:
         sample = manifold.sample(size, law, rng)
-        fitted = (
+        fitted: Any = (
             dataclasses.replace(estimator) if isinstance(estimator, Estimator) else copy.deepcopy(estimator)
         )
         fitted.fit(sample.points.copy())

@@ -1,6 +1,7 @@
 """Dual ascent with one value a point and exact primal steps (Cerviño et al., section 3.3)."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -91,7 +92,9 @@ def _ascend(problem: Problem, epsilon: float, tolerance: float, max_steps: int) 
                 candidate = _onto_target(problem, tamed, direction, epsilon)
                 if candidate is not None and (constant := graph.lipschitz(candidate)) < upper:
                     best, upper = candidate, constant
-            lam = graph.size / 2 * np.bincount(graph.edges[active].ravel(), np.repeat(weights, 2), graph.size)
+            lam: Any = (
+                graph.size / 2 * np.bincount(graph.edges[active].ravel(), np.repeat(weights, 2), graph.size)
+            )
             history.append(Snapshot(step, least + excess, lower, upper, mu, lam))
             if upper - lower <= tolerance * upper:
                 break

@@ -140,7 +140,7 @@ class Graph:
         """‖f_i - f_j‖ / d_ij on each edge. It is infinite where duplicates differ."""
         rises = np.linalg.norm(self.incidence @ values.reshape(self.size, -1), axis=1)
         with np.errstate(divide="ignore"):
-            return np.divide(rises, self.lengths, out=np.zeros_like(rises), where=rises != 0)
+            return np.asarray(np.divide(rises, self.lengths, out=np.zeros_like(rises), where=rises != 0))
 
     def lipschitz(self, values: ArrayLike) -> float:
         """The Lipschitz constant of the values on this graph."""

@@ -39,8 +39,8 @@ class History(Record):
 
     @classmethod
     def of(cls, snapshots: Sequence[Snapshot]) -> "History":
-        step, loss, lower_bound, lipschitz, mu, lam = zip(*snapshots, strict=True)
-        return cls(*map(np.array, (step, loss, lower_bound, lipschitz, mu)), np.array(lam, np.float32))
+        step, loss, lower_bound, lipschitz, mu, lam = map(np.array, zip(*snapshots, strict=True))
+        return cls(step, loss, lower_bound, lipschitz, mu, lam.astype(np.float32))
 
     def __repr__(self) -> str:
         return f"History({len(self.step)} records over {self.step[-1]} steps)"

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import sympy
 from numpy.typing import ArrayLike
 
@@ -37,12 +38,12 @@ class Function:
 
     def gradient(self, points: Sample | ArrayLike) -> Array:
         """∇f, (n, D)."""
-        return checks.finite(self._gradient(self.manifold.locate(points)), f"the gradient of {self}")
+        return self._finite(self._gradient(self.manifold.locate(points)), "the gradient of")
 
     def hessian(self, points: Sample | ArrayLike) -> Array:
         """The covariant Hessian, (n, D, D). It is symmetric and sends normal vectors to zero."""
         projector = self.manifold.projector(points)
-        rates = checks.finite(self._gradient_rates(self.manifold.locate(points)), f"the Hessian of {self}")
+        rates = self._finite(self._gradient_rates(self.manifold.locate(points)), "the Hessian of")
         return projector @ rates.reshape(projector.shape)
 
     def laplacian(self, points: Sample | ArrayLike) -> Array:
@@ -80,7 +81,11 @@ class Function:
 
     def at_coordinates(self, coordinates: Array) -> Array:
         """The values at coordinates that are already known to lie on the manifold."""
-        return checks.finite(self._value(coordinates)[:, 0], f"the function {self}")
+        return self._finite(self._value(coordinates)[:, 0], "the function")
+
+    def _finite(self, values: Array, what: str) -> Array:
+        """Printing a derived expression can take seconds, so it waits until there is something to say."""
+        return values if np.isfinite(values).all() else checks.finite(values, f"{what} {self!s:.200}")
 
     @cached_property
     def gradient_expression(self) -> sympy.Matrix:

@@ -32,6 +32,10 @@ class Manifold(ABC):
     geodesics or eigenfunctions are known it also overrides ``_log``, ``_exp`` and ``_eigenpairs``.
     """
 
+    @property
+    def has_boundary(self) -> bool:
+        return False
+
     if TYPE_CHECKING:  # subclasses supply these as fields or as properties
 
         @property

@@ -62,7 +62,7 @@ class Sphere(Manifold):
         points = np.column_stack([np.cos(angle), np.sin(angle), heights])
         for k, height in enumerate(heights.T, start=2):
             points[:, :k] *= np.sqrt(1 - height**2)[:, None]
-        return self.radius * points
+        return np.asarray(self.radius * points)
 
     def _log(self, base: Array, points: Array) -> Array:
         step = points - base  # projecting the step, not the point, keeps short geodesics accurate

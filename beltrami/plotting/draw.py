@@ -36,7 +36,10 @@ def draw(panel: Panel, ax: Axes) -> Axes:
     ax.set(xscale="log" if panel.log_x else "linear", yscale="log" if panel.log_y else "linear")
     for series in panel.series:
         number += series.style in ("data", "points", "line")
-        look = {"color": _COLOURS[number % len(_COLOURS)], "marker": _MARKERS[number % len(_MARKERS)]}
+        look: dict[str, Any] = {
+            "color": _COLOURS[number % len(_COLOURS)],
+            "marker": _MARKERS[number % len(_MARKERS)],
+        }
         look |= _STYLES[series.style]
         x, y = np.asarray(series.x, float), np.asarray(series.y, float)
         ax.plot(x, np.where(y > 0, y, np.nan) if panel.log_y else y, label=series.label or None, **look)
@@ -61,7 +64,7 @@ def _log_ticks(axis: Axis) -> None:
     """Labels 1, 2, 5 where the decades alone would be too few to read a slope from."""
     decades = abs(np.diff(np.log10(axis.get_view_interval()))[0])
     if decades < 2:
-        axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if decades > 0.7 else np.arange(1, 10)))
+        axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if decades > 0.7 else range(1, 10)))
     axis.set_major_formatter(lambda value, _: _tick_label(value, plain=decades < 2))
     axis.set_minor_formatter(ticker.NullFormatter())
 

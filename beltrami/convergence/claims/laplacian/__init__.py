@@ -5,5 +5,5 @@ from beltrami.estimators.point_cloud_laplacian import PointCloudLaplacian
 
 
 def definition_2(t: float | Schedule) -> PointCloudLaplacian:
-    """The tolerance is a worst case, and the sums come out some thousand times closer than that."""
-    return PointCloudLaplacian(t, tolerance=1e-3)
+    """The tolerance is a worst case. On samples like the claims' the error is below 1e-4, as a test holds."""
+    return PointCloudLaplacian(t, tolerance=1e-2)

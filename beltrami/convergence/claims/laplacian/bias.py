@@ -36,7 +36,7 @@ def _biases(run: Run, manifold: Manifold, formula: str, density: str | None, kin
 
     sizes = run.ladder(4000, 4)
     curves = run.replicate(
-        f"bias {manifold}", measure, sizes, [max(6, 3000 // math.isqrt(size)) for size in sizes]
+        f"bias {manifold}", measure, sizes, [max(6, 4000 // math.isqrt(size)) for size in sizes]
     )
     return {name: curve.against([_SCHEDULE(size) for size in sizes]) for name, curve in curves.items()}
 
@@ -56,7 +56,7 @@ def laplacian_sharp_rate(run: Run) -> Evidence:
     smooth, rough = [], []
     cases = (
         ("S²", Sphere(), "x*y + z**3", None, _RING),
-        ("torus", Torus(1.5, 0.75), "x*y + 2*z**2", "4 + x", 0.75 * _RING + [0, 1.5, 0]),
+        ("torus", Torus(1.5, 0.75), "x*y + 2*z**2", "6 + x", 0.75 * _RING + [0, 1.5, 0]),
     )
     for name, manifold, formula, density, kink in cases:
         curves = _biases(run, manifold, formula, density, kink)

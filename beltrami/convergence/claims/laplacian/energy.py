@@ -16,10 +16,10 @@ _SCHEDULE = Schedule.from_alpha(1, 2)
 _FAMILY = (
     ("sphere", Sphere(radius=2), None, ("z", "x*y", "exp(x/2)")),
     ("sphere", Sphere(radius=2), "4 + z", ("z", "x*y", "exp(x/2)")),
-    ("torus", Torus(2, 1), None, ("x", "z", "x*y")),
-    ("torus", Torus(2, 1), "4 + x", ("x", "z", "x*y")),
+    ("torus", Torus(3, 1.5), None, ("x", "z", "x*y")),
+    ("torus", Torus(3, 1.5), "6 + x", ("x", "z", "x*y")),
 )
-_RULE = """On the paper's schedule with α = 1, for each of twelve pairs of f and λ on the sphere of radius 2 and the torus, the sum
+_RULE = """On the paper's schedule with α = 1, for each of twelve pairs of f and λ on the sphere of radius 2 and the torus of radii 3 and 1.5, the sum
 divided by ∫‖∇f‖²λ must tend to 1 ± 0.05 when it is extrapolated to t = 0. The worst pair decides."""
 
 

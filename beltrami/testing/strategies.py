@@ -1,0 +1,109 @@
+"""Hypothesis strategies. They shrink towards the unit circle, uniform density and a single coordinate."""
+
+import itertools
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import sympy
+from numpy.typing import ArrayLike
+
+from beltrami._core.arrays import Array
+from beltrami._core.errors import InputError, MissingExtraError
+from beltrami.manifolds.density import Density
+from beltrami.manifolds.flat_torus import FlatTorus
+from beltrami.manifolds.function import Function
+from beltrami.manifolds.manifold import Manifold
+from beltrami.manifolds.sample import Sample
+from beltrami.manifolds.sphere import Circle, Sphere
+from beltrami.manifolds.torus import Torus
+
+try:
+    from hypothesis import strategies as st
+except ImportError:
+    raise MissingExtraError("the strategies need Hypothesis: pip install hypothesis") from None
+
+_SHAPES: tuple[Manifold, ...] = (
+    Circle(),
+    Sphere(),
+    Torus(2, 1),
+    FlatTorus(),
+    Sphere(3),
+    Sphere(radius=2),
+    Torus(3, 1),
+    FlatTorus(3),
+)
+AnyManifold = Manifold | st.SearchStrategy[Manifold] | None
+
+
+def manifolds(
+    min_dim: int = 1, max_dim: int = 3, boundary: bool | None = False
+) -> st.SearchStrategy[Manifold]:
+    """Manifolds of about unit size. ``boundary`` is False for closed ones, True for the others, None for both."""
+    shapes = [m for m in _SHAPES if min_dim <= m.dim <= max_dim and boundary in (None, m.has_boundary)]
+    if not shapes:
+        raise InputError(f"no manifold on offer has dimension {min_dim} to {max_dim} and {boundary=}")
+    return st.sampled_from(shapes)
+
+
+def _drawn(manifold: AnyManifold) -> st.SearchStrategy[Manifold]:
+    return (
+        manifolds() if manifold is None else st.just(manifold) if isinstance(manifold, Manifold) else manifold
+    )
+
+
+@st.composite
+def functions(draw: st.DrawFn, manifold: AnyManifold = None, max_terms: int = 3) -> Function:
+    """Smooth functions that are not constant: short sums of x, x·y, sin x and exp(x/2), with small factors."""
+    shape = draw(_drawn(manifold))
+    axes = shape.symbols
+    terms = [*axes, *(x * y for x, y in itertools.combinations(axes, 2))]
+    terms += [*map(sympy.sin, axes), *(sympy.exp(x / 2) for x in axes)]
+    chosen = draw(st.lists(st.sampled_from(terms), min_size=1, max_size=max_terms, unique=True))
+    factors = st.sampled_from([1, -1, 2, -2, sympy.S.Half])
+    return shape.function(sum(draw(factors) * term for term in chosen))
+
+
+@st.composite
+def densities(draw: st.DrawFn, manifold: AnyManifold = None) -> Density:
+    """Uniform, or a wave along one axis, with a ratio of at most 3 between the densest and thinnest place."""
+    shape = draw(_drawn(manifold))
+    if not draw(st.booleans()):
+        return shape.density()
+    wave = draw(st.sampled_from([sympy.sin, sympy.cos]))(draw(st.sampled_from(shape.symbols)))
+    return shape.density(draw(st.integers(2, 4)) + wave)
+
+
+@st.composite
+def clouds(
+    draw: st.DrawFn, manifold: AnyManifold = None, min_size: int = 100, max_size: int = 1000
+) -> Sample:
+    """Samples under any of ``densities``. One that fails prints as the call that draws it."""
+    law = draw(densities(manifold))
+    return law.manifold.sample(draw(st.integers(min_size, max_size)), law, draw(st.integers(0, 2**16)))
+
+
+@dataclass(frozen=True)
+class RigidMotion:
+    """Turns by whole degrees in coordinate planes, as (axis, axis, degrees), and then a shift. Call it on points."""
+
+    turns: tuple[tuple[int, int, int], ...]
+    shift: tuple[int, ...]
+
+    @property
+    def rotation(self) -> Array:
+        matrix = np.eye(len(self.shift))
+        for i, j, degrees in self.turns:
+            cosine, sine = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+            matrix[[i, j]] = [[cosine, -sine], [sine, cosine]] @ matrix[[i, j]]
+        return matrix
+
+    def __call__(self, points: ArrayLike) -> Array:
+        return np.asarray(points, float) @ self.rotation.T + self.shift
+
+
+@st.composite
+def rigid_motions(draw: st.DrawFn, ambient_dim: int, max_shift: int = 100) -> RigidMotion:
+    planes = itertools.combinations(range(ambient_dim), 2)
+    turns = tuple((i, j, degrees) for i, j in planes if (degrees := draw(st.integers(-179, 180))))
+    return RigidMotion(turns, tuple(draw(st.integers(-max_shift, max_shift)) for _ in range(ambient_dim)))

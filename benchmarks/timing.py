@@ -1,0 +1,28 @@
+"""Fair timing."""
+
+import platform
+import re
+import statistics
+import time
+from pathlib import Path
+
+from beltrami._core.threads import thread_count
+
+
+def describe_machine():
+    info = Path("/proc/cpuinfo").read_text() if Path("/proc/cpuinfo").exists() else ""
+    name = re.search(r"model name\s*: (.*)", info)
+    print(
+        f"{name[1] if name else platform.processor()}{', AVX-512' * ('avx512' in info)}, {thread_count()} threads"
+    )
+
+
+def race(*runners, rounds=5):
+    """The median time and the answer of each. They take turns, so that a busy machine slows them alike."""
+    times, answers = [[] for _ in runners], [None] * len(runners)
+    for _ in range(rounds):
+        for number, runner in enumerate(runners):
+            start = time.perf_counter()
+            answers[number] = runner()
+            times[number].append(time.perf_counter() - start)
+    return list(zip(map(statistics.median, times), answers, strict=True))

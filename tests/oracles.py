@@ -1,0 +1,38 @@
+"""The papers' formulas, written out with no thought for speed and no code from the package."""
+
+import numpy as np
+
+
+def relative_error(estimate, truth):
+    return np.linalg.norm(estimate - truth) / np.linalg.norm(truth)
+
+
+def _kernel_row(points, z, t):
+    return np.exp(-np.sum((points - z) ** 2, axis=1, dtype=np.longdouble) / (4 * t))
+
+
+def definition_2_weights(points, t, weights=None, at=None):
+    """W(z, x_n) of Cerviño et al., one row a target."""
+    size = len(points)
+    weights = np.ones(size) if weights is None else weights
+    degrees = [
+        np.delete(weights * _kernel_row(points, x, t), n).sum() / (size - 1) for n, x in enumerate(points)
+    ]
+    rows = []
+    for z in points if at is None else at:
+        kernel = _kernel_row(points, z, t)
+        rows.append(kernel / (t * np.sqrt(np.mean(weights * kernel) * np.array(degrees))))
+    return np.array(rows)
+
+
+def definition_2(points, values, t, weights=None, at=None, at_values=None):
+    W = definition_2_weights(points, t, weights, at) * (1 if weights is None else weights)
+    centres = values if at is None else at_values
+    return np.array([np.mean(row * (values - f)) for row, f in zip(W, centres, strict=True)], float)
+
+
+def kim_fit(coordinates, rises):
+    """The gradient and Hessian from eq. 1-4 of Kim et al., in two dimensions."""
+    u, v = coordinates.T
+    a1, a2, b11, b12, b22 = np.linalg.lstsq(np.column_stack([u, v, u * u, u * v, v * v]), rises)[0]
+    return np.array([a1, a2]), np.array([[2 * b11, b12], [b12, 2 * b22]])
