@@ -30,7 +30,7 @@ from beltrami.plotting.panel import Panel, Series
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-QUANTITIES = ("laplacian", "gradient", "hessian", "energy")
+_ORDERS = {"laplacian": 2, "gradient": 1, "hessian": 2, "energy": 2}  # how many derivatives each takes
 
 
 class StudyStatus(StrEnum):
@@ -148,7 +148,7 @@ def study(
         raise InputError("function must come from a manifold, as in Sphere().function('x*y')")
     if isinstance(estimator, type):
         raise InputError(f"pass an estimator, not its class: {estimator.__name__}()")
-    for method in ("fit", checks.choice(quantity, "quantity", QUANTITIES)):
+    for method in ("fit", checks.choice(quantity, "quantity", _ORDERS)):
         if not hasattr(estimator, method):
             raise InputError(f"{type(estimator).__name__} has no method {method}(), which this study needs")
     if np.ndim(sizes) != 1 or len(sizes) < 2:
@@ -168,11 +168,15 @@ def study(
         )
         fitted.fit(sample.points.copy())
         method, values = getattr(fitted, quantity), function(sample)
-        if quantity == "energy" or most is None or size <= most:
-            return errors(method(values), truth(sample))
+        rounding = 1e-13 * np.abs(values).max() / sample.points[:100].std(axis=0).max() ** _ORDERS[quantity]
+        if quantity == "energy":
+            return errors(method(values), truth(sample), rounding * np.abs(values).max())
+        if most is None or size <= most:
+            return errors(method(values), truth(sample), rounding)
         rows = rng.choice(size, most, replace=False)
         takes_rows = "at" in inspect.signature(method).parameters
-        return errors(method(values, at=rows) if takes_rows else method(values)[rows], truth(sample[rows]))
+        estimate = method(values, at=rows) if takes_rows else method(values)[rows]
+        return errors(estimate, truth(sample[rows]), rounding)
 
     curves = cells.replicate(measure, sizes, replicates, seed, progress)
     error, status = curves["error"], StudyStatus.COMPLETE
@@ -213,7 +217,7 @@ def _truth(function: Function, quantity: str, limit: Limit, density: Formula) ->
     return constant
 
 
-def errors(estimate: Any, truth: Array) -> dict[str, float]:
+def errors(estimate: Any, truth: Array, rounding: float = 0) -> dict[str, float]:
     """The relative L2 error, the largest error, and the fraction of points that are NaN and left out."""
     answer = checks.as_real(estimate, "the estimate")
     if answer.shape != truth.shape:
@@ -224,7 +228,7 @@ def errors(estimate: Any, truth: Array) -> dict[str, float]:
     if not kept.any():
         raise InputError("the estimator gave NaN at every point: the sample is too small for its settings")
     scale = np.sqrt(np.mean(sizes[kept] ** 2))
-    if scale == 0:
+    if scale <= rounding:
         raise InputError("the exact value is zero everywhere, so there is no relative error: vary f more")
     error = float(np.sqrt(np.mean(misses[kept] ** 2)) / scale)
     return {"error": error, "largest": float(misses[kept].max() / scale), "flagged": float(np.mean(~kept))}

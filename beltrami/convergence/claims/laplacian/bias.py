@@ -56,7 +56,7 @@ def laplacian_sharp_rate(run: Run) -> Evidence:
     smooth, rough = [], []
     cases = (
         ("S²", Sphere(), "x*y + z**3", None, _RING),
-        ("torus", Torus(1.5, 0.75), "x*y + 2*z**2", "6 + x", 0.75 * _RING + [0, 1.5, 0]),
+        ("torus", Torus(1.5, 0.75), "z**2", "6 + x", 0.75 * _RING + [0, 1.5, 0]),
     )
     for name, manifold, formula, density, kink in cases:
         curves = _biases(run, manifold, formula, density, kink)

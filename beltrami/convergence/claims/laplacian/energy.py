@@ -19,8 +19,9 @@ _FAMILY = (
     ("torus", Torus(3, 1.5), None, ("x", "z", "x*y")),
     ("torus", Torus(3, 1.5), "6 + x", ("x", "z", "x*y")),
 )
-_RULE = """On the paper's schedule with α = 1, for each of twelve pairs of f and λ on the sphere of radius 2 and the torus of radii 3 and 1.5, the sum
-divided by ∫‖∇f‖²λ must tend to 1 ± 0.05 when it is extrapolated to t = 0. The worst pair decides."""
+_RULE = """On the paper's schedule with α = 1, for each of twelve pairs of f and λ on the sphere of radius 2 and
+the torus of radii 3 and 1.5, the sum divided by ∫‖∇f‖²λ must tend to 1 ± 0.05 when it is
+extrapolated to t = 0. The worst pair decides."""
 
 
 def _ratios(run: Run, manifold: Manifold, density: str | None, formulas: tuple[str, ...]) -> dict[str, Curve]:
