@@ -13,9 +13,12 @@ from .convergence.study import Study as Study
 from .convergence.study import study as study
 from .estimators.local_polynomial import LocalPolynomial as LocalPolynomial
 from .estimators.point_cloud_laplacian import PointCloudLaplacian as PointCloudLaplacian
+from .lipschitz.certified import least_lipschitz as least_lipschitz
+from .lipschitz.certified import least_loss as least_loss
 from .lipschitz.dual_ascent import dual_ascent as dual_ascent
 from .lipschitz.graph import Graph as Graph
 from .lipschitz.solution import Solution as Solution
+from .lipschitz.tradeoff import tradeoff as tradeoff
 from .manifolds.flat_torus import FlatTorus as FlatTorus
 from .manifolds.manifold import Manifold as Manifold
 from .manifolds.sphere import Circle as Circle

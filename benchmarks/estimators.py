@@ -1,12 +1,10 @@
 """The estimators beside their peers: python benchmarks/estimators.py"""
 
-import multiprocessing
 import resource
-from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import peers
-from timing import describe_machine, race
+from timing import describe_machine, in_new_process, race
 
 import beltrami as bt
 
@@ -54,9 +52,8 @@ def local_fits(degree):
 
 if __name__ == "__main__":
     describe_machine()
-    for _ in range(2):  # the first process may have to compile, which takes memory of its own
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            peak = pool.submit(peak_megabytes).result()
+    in_new_process(peak_megabytes)  # may have to compile, which takes memory of its own
+    peak = in_new_process(peak_megabytes)
     print(f"Peak memory of a process that applies Definition 2 to 1,000,000 points: {peak:.0f} MB")
     gauss_sums()
     kokkos = peers.start_compadre()

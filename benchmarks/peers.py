@@ -49,3 +49,14 @@ def start_compadre():
     import pycompadre
 
     return pycompadre.KokkosParser([f"--kokkos-num-threads={thread_count()}"])
+
+
+def clarabel_lipschitz(graph, labels, epsilon, linear_solver):
+    """The least constant, asked for to the 1e-6 that ours is. Its own defaults ask for 1e-8, and take longer."""
+    import cvxpy
+
+    f, constant, known = cvxpy.Variable(graph.size), cvxpy.Variable(), np.flatnonzero(~np.isnan(labels))
+    rises, limits = graph.incidence @ f, constant * graph.lengths
+    fits = cvxpy.norm(f[known] - labels[known]) <= np.sqrt(len(known) * epsilon)
+    problem = cvxpy.Problem(cvxpy.Minimize(constant), [rises <= limits, -rises <= limits, fits])
+    return problem.solve("CLARABEL", direct_solve_method=linear_solver, tol_gap_rel=1e-6, tol_gap_abs=1e-7)

@@ -1,9 +1,11 @@
 """Fair timing."""
 
+import multiprocessing
 import platform
 import re
 import statistics
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from beltrami._core.threads import thread_count
@@ -26,3 +28,9 @@ def race(*runners, rounds=5):
             answers[number] = runner()
             times[number].append(time.perf_counter() - start)
     return list(zip(map(statistics.median, times), answers, strict=True))
+
+
+def in_new_process(function):
+    """For a peak of memory that nothing else has had a part in."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function).result()

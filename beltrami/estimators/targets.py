@@ -1,16 +1,16 @@
 """The points that an estimate is asked for: the meaning of ``at=``."""
 
 from dataclasses import dataclass
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from beltrami._core import checks
 from beltrami._core.arrays import Array, Indices, Mask
 from beltrami._core.errors import InputError
 
-T = TypeVar("T", Array, Mask)
+T = TypeVar("T", bound=NDArray[Any])
 
 
 @dataclass(frozen=True)

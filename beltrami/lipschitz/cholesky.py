@@ -44,8 +44,9 @@ class SparseCholesky:
         self._rows, self._row_starts = np.concatenate(self._fronts), np.append(0, np.cumsum(heights))
         self._offsets = np.append(0, np.cumsum(heights * np.diff(self._starts)))
 
-    def factor(self, matrix: sparse.sparray) -> Callable[[Array], Array]:
-        """``matrix`` is symmetric and within the pattern. Raises LinAlgError unless it is positive definite."""
+    def factor(self, matrix: sparse.sparray, shift: float = 0) -> Callable[[Array], Array]:
+        """``matrix`` is symmetric and within the pattern. Raises LinAlgError unless it is positive definite
+        once its diagonal has grown by the fraction ``shift``."""
         matrix = sparse.csr_array(matrix)
         entries = (matrix.indptr.astype(np.intp), self._place[matrix.indices], matrix.data)
         factors, local = np.zeros(self._offsets[-1]), np.empty(len(self._order), np.intp)
@@ -57,7 +58,7 @@ class SparseCholesky:
             # Transposed, these are the Fortran arrays that LAPACK overwrites in place.
             pivot, panel = storage[: width**2].reshape(width, width), storage[width**2 :].reshape(width, rest)
             update = np.zeros((rest, rest))
-            _assemble(*entries, self._order, front, local, pivot, panel)
+            _assemble(*entries, self._order, front, local, pivot, panel, 1 + shift)
             for child in self._children[block]:
                 passed = updates.pop(child)
                 _extend(passed, self._fronts[child], local, pivot, panel, update)
@@ -130,6 +131,7 @@ def _assemble(
     local: Indices,
     pivot: Array,
     panel: Array,
+    growth: float,
 ) -> None:
     """Numbers the front's unknowns in ``local``, and enters the matrix's own rows, from the diagonal on."""
     width = len(pivot)
@@ -144,6 +146,7 @@ def _assemble(
                     pivot[a, b] += data[entry]
                 else:
                     panel[a, b - width] += data[entry]
+        pivot[a, a] *= growth
 
 
 @compiled

@@ -1,7 +1,6 @@
 """Dual ascent with one value a point and exact primal steps (Cerviño et al., section 3.3)."""
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -50,17 +49,16 @@ def dual_ascent(
 
 def _ascend(problem: Problem, epsilon: float, tolerance: float, max_steps: int) -> Solution:
     graph, spread, count = problem.graph, problem.spread, len(problem.y)
-    best, proof = problem.flattest, Certificate.of(problem, np.zeros((len(graph.edges), 1)))
+    best, proof = problem.flattest, Certificate.of(problem, None)
     if problem.loss(best) <= epsilon:
-        flat = Snapshot(0, problem.loss(best), 0.0, 0.0, 0.0, np.ones(graph.size))
-        return _solution(problem, best, proof, [flat], tolerance)
+        return Solution.flat(problem)
 
     active = graph.lengths > 0
     slope = sparse.csr_array(sparse.diags_array(1 / graph.lengths[active]) @ graph.incidence[active] @ spread)
     observe = spread[problem.labelled]
     fit = observe.T @ observe / count
     cholesky, forest = SparseCholesky(slope.T @ slope), Forest.spanning(graph, problem.roots)
-    least = problem.loss(problem.closest)
+    least = problem.least_loss
     budget = max(epsilon - least, 1e-12 * problem.loss(best))  # what smoothing may add to the loss
     centred = (problem.closest - problem.flattest)[problem.labelled, 0]
 
@@ -92,10 +90,9 @@ def _ascend(problem: Problem, epsilon: float, tolerance: float, max_steps: int) 
                 candidate = _onto_target(problem, tamed, direction, epsilon)
                 if candidate is not None and (constant := graph.lipschitz(candidate)) < upper:
                     best, upper = candidate, constant
-            lam: Any = (
-                graph.size / 2 * np.bincount(graph.edges[active].ravel(), np.repeat(weights, 2), graph.size)
-            )
-            history.append(Snapshot(step, least + excess, lower, upper, mu, lam))
+            on_edges = np.zeros(len(active))
+            on_edges[active] = weights
+            history.append(Snapshot(step, least + excess, lower, upper, mu, graph.at_points(on_edges)))
             if upper - lower <= tolerance * upper:
                 break
 

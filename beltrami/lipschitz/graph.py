@@ -136,6 +136,11 @@ class Graph:
         links = sparse.coo_array((np.ones(len(joined)), tuple(joined.T)), shape=(self.size,) * 2)
         return np.asarray(csgraph.connected_components(links, directed=False)[1], dtype=np.intp)
 
+    def at_points(self, weights: Array) -> Array:
+        """Weights on the edges, shared between their ends and scaled to mean 1."""
+        totals = np.bincount(self.edges.ravel(), np.repeat(weights, 2), self.size)
+        return np.asarray(totals / totals.mean()) if totals.any() else np.ones(self.size)
+
     def slopes(self, values: Array) -> Array:
         """‖f_i - f_j‖ / d_ij on each edge. It is infinite where duplicates differ."""
         rises = np.linalg.norm(self.incidence @ values.reshape(self.size, -1), axis=1)

@@ -4,13 +4,13 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
+from scipy import optimize, sparse
 
 from beltrami._core import checks
 from beltrami._core.arrays import Array, Indices
 from beltrami._core.errors import InputError
 from beltrami.lipschitz.graph import Graph
-from beltrami.lipschitz.losses import Loss, Squared
+from beltrami.lipschitz.losses import Logistic, Loss, Squared
 
 
 class Problem:
@@ -25,10 +25,12 @@ class Problem:
         if (partly := missing.any(axis=1) & ~missing.all(axis=1)).any():
             raise InputError(f"labels: a row must be all NaN or all numbers; see {checks.name_rows(partly)}")
         self.graph, self.loss_function, self.shape = graph, loss or Squared(), given.shape
+        self.labels = given
         self.labelled: Indices = np.flatnonzero(~missing[:, 0])
         self.y: Array = given.reshape(graph.size, -1)[self.labelled]
         if len(self.labelled) == 0:
             raise InputError("no point has a label: every row is marked as unlabelled")
+        self.loss_function.check(self.y)
         unreached = ~np.isin(graph.components, graph.components[self.labelled])
         if unreached.any():
             raise InputError(
@@ -63,6 +65,18 @@ class Problem:
         return at_sites[sites]
 
     @cached_property
+    def least_loss(self) -> float:
+        return self.loss(self.closest)
+
+    def blend(self, loss: float) -> Array:
+        """The point on the line from ``closest`` to ``flattest`` that has this loss."""
+        away = self.flattest - self.closest
+        share: float = optimize.brentq(
+            lambda a: self.loss(self.closest + a * away) - loss, 0, 1, xtol=1e-300, disp=False
+        )
+        return self.closest + share * away
+
+    @cached_property
     def roots(self) -> Indices:
         """One labelled point from each site that has any."""
         return self.labelled[np.unique(self.graph.sites[self.labelled], return_index=True)[1]]
@@ -74,8 +88,13 @@ class Problem:
         return sparse.csr_array((np.ones(size), self.graph.sites, np.arange(size + 1)))
 
     def reachable(self, epsilon: float) -> float:
-        epsilon, least = checks.positive(epsilon, "epsilon", or_zero=True), self.loss(self.closest)
-        if epsilon < least * (1 - 1e-12):
+        epsilon, least = checks.positive(epsilon, "epsilon", or_zero=True), self.least_loss
+        if isinstance(self.loss_function, Logistic) and epsilon <= least + 1e-12:
+            raise InputError(
+                f"epsilon = {epsilon:g} cannot be reached: the logistic loss here approaches {max(least, 0):.12f} as the "
+                "logits grow without bound, and epsilon must be above that"
+            )
+        if epsilon < least * (1 - 1e-11):
             conflicts = np.zeros(self.graph.size, bool)
             conflicts[self.labelled] = (self.closest[self.labelled] != self.y).any(axis=1)
             raise InputError(

@@ -10,6 +10,7 @@ import numpy as np
 from beltrami._core.arrays import Array, Indices
 from beltrami._core.records import Record
 from beltrami.lipschitz.certificate import Certificate
+from beltrami.lipschitz.problem import Problem
 
 
 class Status(StrEnum):
@@ -28,7 +29,8 @@ class Snapshot(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class History(Record):
-    """The state at the steps in ``step``, one row each. ``lam`` is in single precision."""
+    """The state at the steps in ``step``, one row each. ``lam`` is in single precision, and covers the labelled
+    points alone where a solver worked on those alone."""
 
     step: Indices
     loss: Array
@@ -64,6 +66,17 @@ class Solution(Record):
     message: str
     history: History
     certificate: Certificate
+
+    @classmethod
+    def flat(cls, problem: Problem) -> "Solution":
+        """For a loss that constants can reach."""
+        loss, lam = problem.loss(problem.flattest), np.ones(problem.graph.size)
+        history, values = (
+            History.of([Snapshot(0, loss, 0.0, 0.0, 0.0, lam)]),
+            problem.flattest.reshape(problem.shape),
+        )
+        message, proof = "a constant on each component is enough", Certificate.of(problem, None)
+        return cls(values, loss, 0.0, 0.0, 0.0, lam, Status.CONVERGED, message, history, proof)
 
     def __repr__(self) -> str:
         return (

@@ -54,8 +54,9 @@ def draw(panel: Panel, ax: Axes) -> Axes:
     ax.set_ylabel(panel.y_label, parse_math=False)
     ax.grid(linewidth=0.4, alpha=0.5)
     ax.spines[["top", "right"]].set_visible(False)
-    if any(series.label for series in panel.series):
-        for text in ax.legend(fontsize=8, framealpha=0.7, edgecolor="none").get_texts():
+    if entries := sum(bool(series.label) for series in panel.series):
+        below: Any = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.2), "ncols": 2} if entries > 4 else {}
+        for text in ax.legend(fontsize=8, framealpha=0.7, edgecolor="none", **below).get_texts():
             text.set_parse_math(False)
     return ax
 

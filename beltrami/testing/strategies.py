@@ -99,7 +99,7 @@ class RigidMotion:
         return matrix
 
     def __call__(self, points: ArrayLike) -> Array:
-        return np.asarray(points, float) @ self.rotation.T + self.shift
+        return np.asarray(np.matmul(points, self.rotation.T) + self.shift)
 
 
 @st.composite

@@ -45,7 +45,7 @@ class ChebyshevTransform:
         everywhere = targets.rows is not None and 2 * len(targets) > len(columns)
         places = self._sources if everywhere else self._box.sort(targets.points, self._cells)
         sums, largest = np.empty((len(places.order), columns.shape[1])), 0.0
-        batch = max(1, min(8, _MAX_SLAB // (_TERMS * np.prod(_TERMS * self._cells[1:]))))
+        batch = max(1, min(8, _MAX_SLAB // int(_TERMS * np.prod(_TERMS * self._cells[1:]))))
         with serial_blas():
             for first in range(0, columns.shape[1], batch):
                 core = self._compress(columns, first, min(batch, columns.shape[1] - first))
@@ -78,7 +78,7 @@ class ChebyshevTransform:
 def _cells(box: Box, t: float, accuracy: float) -> Array:
     """Interpolation on a width h is off by 2 (h/4)⁸ max|G⁽⁸⁾| / 8!, at both ends and along every axis."""
     error_at_unit_width = 2 * 105 / math.factorial(_TERMS) / (4 * math.sqrt(2 * t)) ** _TERMS
-    return np.ceil(box.extent * (2 * len(box.low) * error_at_unit_width / accuracy) ** (1 / _TERMS))
+    return np.ceil(box.extent * math.pow(2 * len(box.low) * error_at_unit_width / accuracy, 1 / _TERMS))
 
 
 @functools.lru_cache(maxsize=16)

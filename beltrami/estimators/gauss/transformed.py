@@ -46,7 +46,7 @@ class TransformedSum:
     def _plan(self, accuracy: float) -> bool:
         costs = [kind.cost(len(self._points), self._box, self._t, accuracy) for kind in self._kinds]
         if min(costs) < np.inf:
-            self._transform = self._kinds[np.argmin(costs)](self._points, self._box, self._t, accuracy)
+            self._transform = self._kinds[costs.index(min(costs))](self._points, self._box, self._t, accuracy)
         return min(costs) < np.inf
 
     def __call__(self, charges: Array, values: Array, targets: Targets, power: int = 1) -> Sums:

@@ -111,7 +111,7 @@ def laplacian_pointwise(run: Run) -> Evidence:
         label = f"{case.name}, p ∝ {case.density or 1}, α = {case.alpha:g}"
         by_size.append(curve.series(label))
         by_time.append(in_t.series(label))
-    times = np.array([0.02, 0.3])
+    times = np.array([0.045, 0.3])
     bound = Series("the bound's slope, 0.5", times, 1.5 * np.sqrt(times), style="guide")
     yield Panel("Error against the heat time", "t", "relative L2 error", [*by_time, bound])
     yield Panel("Error against the number of points", "N", "relative L2 error", by_size)

@@ -1,0 +1,161 @@
+"""The exact optimum with one value a point, and its proof."""
+
+import itertools
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from beltrami._core import checks
+from beltrami._core.arrays import Array
+from beltrami._core.errors import warn
+from beltrami._core.threads import serial_blas
+from beltrami.lipschitz import interior_point, losses
+from beltrami.lipschitz.certificate import Certificate
+from beltrami.lipschitz.flows import FlowMender
+from beltrami.lipschitz.graph import Graph
+from beltrami.lipschitz.problem import Problem
+from beltrami.lipschitz.program import Program
+from beltrami.lipschitz.shortest_paths import BetweenLabels
+from beltrami.lipschitz.solution import History, Snapshot, Solution, Status
+
+_PATIENCE = 8
+
+
+def least_lipschitz(
+    graph: Graph,
+    labels: ArrayLike,
+    epsilon: float,
+    *,
+    loss: str = "squared",
+    tolerance: float = 1e-6,
+    max_steps: int = 200,
+) -> Solution:
+    """The function with the least Lipschitz constant among those whose mean loss is at most ``epsilon``.
+
+    Args:
+        graph: From ``Graph.from_points`` or ``Graph.from_distances``.
+        labels: (N,) or (N, m), and NaN where there is none.
+        epsilon: May be 0, which asks for an interpolant.
+        loss: "squared", "absolute" or "logistic".
+        tolerance: Stop when the function's constant and the certificate's bound agree to this fraction.
+    """
+    problem = Problem(graph, labels, losses.named(loss))
+    return solve(problem, problem.reachable(epsilon), None, tolerance, max_steps)
+
+
+def least_loss(
+    graph: Graph,
+    labels: ArrayLike,
+    lipschitz: float,
+    *,
+    loss: str = "squared",
+    tolerance: float = 1e-6,
+    max_steps: int = 200,
+) -> Solution:
+    """The function with the least loss among those whose constant is at most ``lipschitz``.
+
+    ``tolerance`` applies to the loss, which counts as no less than a millionth of the best constant's.
+    """
+    problem = Problem(graph, labels, losses.named(loss))
+    return solve(problem, None, checks.positive(lipschitz, "lipschitz"), tolerance, max_steps)
+
+
+def solve(
+    problem: Problem, epsilon: float | None, lipschitz: float | None, tolerance: float, max_steps: int
+) -> Solution:
+    """One of ``epsilon`` and ``lipschitz`` is None."""
+    tolerance, max_steps = checks.positive(tolerance, "tolerance"), checks.integer(max_steps, "max_steps")
+    if problem.loss(problem.flattest) <= max(epsilon or 0, problem.least_loss * (1 + 1e-14)):
+        return Solution.flat(problem)
+    reduction = BetweenLabels(problem) if BetweenLabels.pays(problem) else None
+    smaller = _without_tiny_edges(problem if reduction is None else reduction.problem, epsilon)
+    with serial_blas():
+        values, flow, history = _descend(
+            Program(smaller, epsilon, lipschitz), epsilon, lipschitz, tolerance, max_steps
+        )
+    lam = history[-1].lam
+    if reduction is not None:
+        values, flow = reduction.extend(values), reduction.route(flow)
+        lam = problem.graph.at_points(problem.graph.lengths * np.linalg.norm(flow, axis=1))
+    proof, loss, constant = (
+        Certificate.of(problem, flow),
+        problem.loss(values),
+        problem.graph.lipschitz(values),
+    )
+    gap = _gap(problem, proof, loss, constant, epsilon, lipschitz)
+    message = f"the bounds differ by {max(gap, 0):.2g} of the optimum after {history[-1].step} steps"
+    if gap > tolerance:
+        remedy = "raise max_steps" if history[-1].step == max_steps else "rounding allows no better here"
+        warn(message := f"the certified solver stopped early: {message}. Both still hold; {remedy}")
+    return Solution(
+        values=values.reshape(problem.shape),
+        loss=loss,
+        lipschitz=constant,
+        lower_bound=min(proof.least_lipschitz(loss if epsilon is None else epsilon), constant),
+        mu=history[-1].mu,
+        lam=lam,
+        status=Status.CONVERGED if gap <= tolerance else Status.STOPPED,
+        message=message,
+        history=History.of(history),
+        certificate=proof,
+    )
+
+
+def _without_tiny_edges(problem: Problem, epsilon: float | None) -> Problem:
+    """Treats near-duplicates as duplicates, since their 1/d² would drown every other entry of a matrix.
+
+    The answer is feasible for the true lengths, and its certificate is reckoned with them.
+    """
+    lengths = problem.graph.lengths
+    tiny = (lengths > 0) & (lengths < 1e-5 * np.quantile(lengths, 0.9))
+    if not tiny.any():
+        return problem
+    graph = replace(problem.graph, lengths=np.where(tiny, 0, lengths))
+    merged = Problem(graph, problem.labels, problem.loss_function)
+    allowed = (problem.least_loss + (problem.loss(problem.flattest) if epsilon is None else epsilon)) / 2
+    return merged if merged.least_loss <= allowed else problem
+
+
+def _gap(
+    problem: Problem,
+    proof: Certificate,
+    loss: float,
+    constant: float,
+    epsilon: float | None,
+    limit: float | None,
+) -> float:
+    if limit is not None:
+        return (loss - proof.least_loss(limit)) / max(loss, 1e-6 * problem.loss(problem.flattest))
+    return 1 - proof.least_lipschitz(epsilon or 0) / constant
+
+
+def _descend(
+    program: Program, epsilon: float | None, limit: float | None, tolerance: float, max_steps: int
+) -> tuple[Array, Array, list[Snapshot]]:
+    """The values and the flow with the least gap between them, and the history."""
+    problem, graph = program.problem, program.problem.graph
+    mend = FlowMender(program)
+    values, proof = program.values(program.start), Certificate.of(problem, None)
+    loss, constant = problem.loss(values), graph.lipschitz(values)
+    history = [Snapshot(0, loss, 0.0, constant, 0.0, np.ones(graph.size))]
+    least_gap, idle = np.inf, 0
+    for step, state in enumerate(itertools.islice(interior_point.iterates(program), max_steps), start=1):
+        new = program.values(state.x)
+        figures = problem.loss(new), graph.lipschitz(new)
+        if figures[limit is None] <= (loss, constant)[limit is None]:
+            values, (loss, constant) = new, figures
+        offer = Certificate.of(problem, mend(state))
+        gap, proof = min(
+            ((_gap(problem, c, loss, constant, epsilon, limit), c) for c in (offer, proof)),
+            key=lambda p: p[0],
+        )
+        weights = np.zeros(len(graph.edges))
+        weights[program.active] = state.z[0, : np.count_nonzero(program.active)]
+        mu = np.inf if program.pinned else 2 * constant * state.mu / weights.sum()  # for ρ = L²
+        lower = proof.least_lipschitz(loss if epsilon is None else epsilon)
+        history.append(Snapshot(step, loss, lower, constant, mu, graph.at_points(weights)))
+        least_gap, idle = (gap, 0) if gap < 0.99 * least_gap or gap > 1e-3 else (least_gap, idle + 1)
+        if gap <= 0.8 * tolerance or idle == _PATIENCE:
+            break
+    return values, proof.flow, history

@@ -1,0 +1,127 @@
+"""A primal-dual interior-point method with Mehrotra's corrector: one sparse factorisation a step."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from beltrami._core.arrays import Array
+from beltrami.lipschitz import cones
+from beltrami.lipschitz.cholesky import SparseCholesky
+from beltrami.lipschitz.program import Program
+
+_SHY = 0.99  # of the way to the boundary
+
+
+class Iterate(NamedTuple):
+    x: Array
+    s: Array  # the cones' slacks, Gx + h
+    z: Array  # their multipliers
+    mu: float  # the loss's multiplier
+
+
+class _Direction(NamedTuple):
+    x: Array
+    s: Array  # scaled
+    z: Array  # scaled
+    mu: float
+    room: float
+
+
+def iterates(program: Program) -> Iterator[Iterate]:
+    """Feasible points that approach the optimum, for as long as rounding allows."""
+    x = program.start
+    s = program.slacks(x) + program.offsets
+    z = cones.reflect(s) / cones.determinant(s)
+    # Against so many cones, a lone barrier term would let the iterates jam on the loss's curved boundary.
+    weight = 0.0 if program.epsilon is None else 1 + s.shape[1] / 4
+    level = program.first_gap / s.shape[1]
+    mu = 1.0 if program.epsilon is None else weight * level / (program.epsilon - program.loss(x))
+    state, cholesky = Iterate(x, s, level * z, mu), SparseCholesky(program.pattern())
+    while True:
+        with np.errstate(all="ignore"):
+            following = _Newton(program, state, weight, cholesky).step()
+        if following is None:
+            return
+        yield (state := following)
+
+
+class _Newton:
+    """The optimality conditions, linearised at one iterate. ``room`` is ε less the loss."""
+
+    def __init__(self, program: Program, state: Iterate, weight: float, cholesky: SparseCholesky) -> None:
+        self.program, self.state, self.weight, self.cholesky = program, state, weight, cholesky
+        self.scaling = cones.Scaling(state.s, state.z)
+        self.gradient, self.curvature = program.loss_derivatives(state.x)
+        self.room = 0.0 if program.epsilon is None else program.epsilon - program.loss(state.x)
+        self.residual = program.objective + state.mu * self.gradient - program.forces(state.z)
+
+    def step(self) -> Iterate | None:
+        (x, s, z, mu), point, program = self.state, self.scaling.point, self.program
+        matrix = program.stiffness(self.scaling.inverse_square()) + mu * self.curvature
+        if not np.isfinite(matrix.data).all() or (solve := self._factor(matrix)) is None:
+            return None
+        response = solve(self.gradient) if self.weight else self.gradient
+        guess = self._direction(solve, response, -point, -mu * self.room, 0.0, 0.0)
+        length = min(self._reach(guess), 1)
+        gap = np.sum(point**2) + mu * self.room
+        # Newton's method needs many steps down an exponential's tail, and the barrier must wait for it.
+        wait = min(mu * guess.x @ (self.curvature @ guess.x), gap) if program.exponential else 0
+        target = max(gap * (1 - length) ** 2, gap / 100, wait / 2) / (s.shape[1] + self.weight)
+        wanted = -cones.product(guess.s, guess.z) * length
+        wanted[0] += target
+        bent = self.curvature @ guess.x * length
+        move = self._direction(
+            solve,
+            response,
+            self.scaling.divide(wanted) - point,
+            self.weight * target - mu * self.room - guess.mu * guess.room * length,
+            guess.x @ bent / 2,
+            guess.mu * bent,
+        )
+        length = program.trusted(x, move.x, min(_SHY * self._reach(move), 1), 0.01 * gap / mu)
+        while program.epsilon is not None and length > 1e-9:
+            if program.epsilon - program.loss(x + length * move.x) > 0.3 * (self.room + length * move.room):
+                break
+            length *= 0.8
+        if not length > 1e-9:
+            return None
+        s, z = s + length * program.slacks(move.x), z + length * self.scaling.inverse(move.z)
+        return Iterate(x + length * move.x, s, z, mu + length * move.mu)
+
+    def _factor(self, matrix: sparse.csr_array) -> Callable[[Array], Array] | None:
+        """Near the optimum rounding can spoil definiteness. A shift restores it, and refinement undoes that."""
+        for shift in (1e-15, 1e-13, 1e-11, 1e-9):
+            try:
+                solve = self.cholesky.factor(matrix, shift)
+            except np.linalg.LinAlgError:
+                continue
+            return lambda b: (first := solve(b)) + solve(b - matrix @ first)
+        return None
+
+    def _direction(
+        self,
+        solve: Callable[[Array], Array],
+        response: Array,
+        total: Array,
+        product: float,
+        bend: float,
+        twist: Array | float,
+    ) -> _Direction:
+        """Solves Δs + Δz = total and μ Δroom + room Δμ = product. ``bend`` and ``twist`` are second-order terms
+        of the loss and of μ times its gradient."""
+        mu = self.state.mu
+        dx = solve(self.program.forces(self.scaling.inverse(total)) - self.residual - twist)
+        dmu = droom = 0.0
+        if self.weight:
+            dmu = (self.gradient @ dx + product / mu + bend) / (self.gradient @ response + self.room / mu)
+            dx, droom = dx - dmu * response, (product - self.room * dmu) / mu
+        ds = self.scaling.inverse(self.program.slacks(dx))
+        return _Direction(dx, ds, total - ds, dmu, droom)
+
+    def _reach(self, move: _Direction) -> float:
+        falling = [
+            -now / change for now, change in ((self.state.mu, move.mu), (self.room, move.room)) if change < 0
+        ]
+        return min(self.scaling.reach(move.s), self.scaling.reach(move.z), *falling)
