@@ -1,3 +1,4 @@
+from ._core.errors import DivergedError as DivergedError
 from ._core.errors import InputError as InputError
 from ._core.errors import MissingExtraError as MissingExtraError
 from ._core.errors import NotKnownError as NotKnownError
@@ -15,8 +16,15 @@ from .estimators.local_polynomial import LocalPolynomial as LocalPolynomial
 from .estimators.point_cloud_laplacian import PointCloudLaplacian as PointCloudLaplacian
 from .lipschitz.certified import least_lipschitz as least_lipschitz
 from .lipschitz.certified import least_loss as least_loss
+from .lipschitz.classifier import LipschitzClassifier as LipschitzClassifier
 from .lipschitz.dual_ascent import dual_ascent as dual_ascent
+from .lipschitz.folds import LabelledKFold as LabelledKFold
 from .lipschitz.graph import Graph as Graph
+from .lipschitz.models.linear import LinearBasis as LinearBasis
+from .lipschitz.models.linear import PolynomialBasis as PolynomialBasis
+from .lipschitz.models.linear import RadialBasis as RadialBasis
+from .lipschitz.models.network import TanhNetwork as TanhNetwork
+from .lipschitz.regressor import LipschitzRegressor as LipschitzRegressor
 from .lipschitz.solution import Solution as Solution
 from .lipschitz.tradeoff import tradeoff as tradeoff
 from .manifolds.flat_torus import FlatTorus as FlatTorus

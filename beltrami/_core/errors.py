@@ -13,6 +13,10 @@ class NotKnownError(InputError):
     """A manifold cannot give the quantity asked for exactly."""
 
 
+class DivergedError(InputError):
+    """Training left the finite numbers, and has no result."""
+
+
 class MissingExtraError(InputError, ImportError):
     """An optional dependency is needed. The message says what to install."""
 

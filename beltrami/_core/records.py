@@ -19,7 +19,8 @@ class Record:
 
 def _plain(value: Any) -> Any:
     if dataclasses.is_dataclass(value):
-        return {field.name: _plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
+        fields = [field for field in dataclasses.fields(value) if field.metadata.get("plain", True)]
+        return {field.name: _plain(getattr(value, field.name)) for field in fields}
     if isinstance(value, enum.Enum):
         return value.value
     if isinstance(value, np.ndarray | np.generic):

@@ -74,7 +74,7 @@ def solve(
         values, flow, history = _descend(
             Program(smaller, epsilon, lipschitz), epsilon, lipschitz, tolerance, max_steps
         )
-    lam = history[-1].lam
+    lam = np.asarray(history[-1].lam)
     if reduction is not None:
         values, flow = reduction.extend(values), reduction.route(flow)
         lam = problem.graph.at_points(problem.graph.lengths * np.linalg.norm(flow, axis=1))

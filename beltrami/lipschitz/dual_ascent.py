@@ -129,7 +129,7 @@ def _solution(
         upper,
         lower,
         mu,
-        lam,
+        np.asarray(lam),
         Status.CONVERGED if converged else Status.STOPPED,
         gap if converged else f"dual ascent stopped early: {gap}. Both still hold; raise max_steps to go on",
         History.of(history),

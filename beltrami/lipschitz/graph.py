@@ -13,6 +13,7 @@ from scipy.sparse import csgraph
 
 from beltrami._core import checks
 from beltrami._core.arrays import Array, Indices
+from beltrami._core.compiled import compiled
 from beltrami._core.errors import InputError
 from beltrami._core.schedule import Schedule, as_count, as_schedule
 from beltrami.estimators import neighborhoods
@@ -74,11 +75,14 @@ class Graph:
         return cls(len(cloud), edges, lengths, arcs)
 
     @classmethod
-    def from_distances(cls, distances: Any) -> "Graph":
+    def from_distances(
+        cls, distances: Any, neighbors: int | Schedule | None = None, radius: float | Schedule | None = None
+    ) -> "Graph":
         """From a square matrix, whose row i lists the neighbours of point i.
 
         The edges are the stored entries of a sparse matrix, or the finite entries of a dense one. Zeros
-        among them count. Where the two directions differ, the shorter holds.
+        among them count. Where the two directions differ, the shorter holds. ``neighbors`` or ``radius``
+        keep only the nearest in each row.
         """
         if sparse.issparse(distances):
             matrix = sparse.coo_array(distances)
@@ -96,10 +100,19 @@ class Graph:
         if bad.any():
             rows = checks.name_rows(np.isin(np.arange(size), tails[bad]))
             raise InputError(f"distances must be finite and not negative; see {rows}")
-        edges, arcs = _edges_and_arcs(size, tails, heads)
-        lengths, apart = np.full(len(edges), np.inf), tails != heads
-        numbers = np.searchsorted(_keys(size, *edges.T), _keys(size, tails[apart], heads[apart]))
-        np.minimum.at(lengths, numbers, matrix.data[apart])
+        checks.at_most_one(neighbors=neighbors, radius=radius)
+        reach = np.full(size, np.inf if radius is None else as_schedule(radius, "radius")(size))
+        if neighbors is not None:
+            ranked = np.flatnonzero(matrix.data > 0)
+            ranked = ranked[np.lexsort([matrix.data[ranked], tails[ranked]])]
+            ranks = np.arange(1, len(ranked) + 1) - np.searchsorted(tails[ranked], tails[ranked])
+            last = ranked[ranks == as_count(neighbors, size, "neighbors")]
+            reach[tails[last]] = matrix.data[last]
+        kept = (tails != heads) & (matrix.data <= reach[tails])
+        edges, arcs = _edges_and_arcs(size, tails[kept], heads[kept])
+        lengths = np.full(len(edges), np.inf)
+        numbers = np.searchsorted(_keys(size, *edges.T), _keys(size, tails[kept], heads[kept]))
+        np.minimum.at(lengths, numbers, matrix.data[kept])
         return cls(size, edges, lengths, arcs)
 
     def matrix(self, entries: Array | None = None) -> sparse.csr_array:
@@ -147,6 +160,22 @@ class Graph:
         with np.errstate(divide="ignore"):
             return np.asarray(np.divide(rises, self.lengths, out=np.zeros_like(rises), where=rises != 0))
 
+    def steepest(self, values: Array) -> tuple[Array, Indices]:
+        """Each point's greatest squared slope to its neighbours, and that edge's number (-1 if it has none)."""
+        return _steepest(*self._arc_table, np.ascontiguousarray(values).reshape(self.size, -1))
+
+    @cached_property
+    def _arc_table(self) -> tuple[Indices, Indices, Indices, Array]:
+        tails, numbers = self.arcs[self.lengths[self.arcs[:, 1]] > 0].T.copy()
+        starts = np.searchsorted(tails, np.arange(self.size + 1))
+        return starts, self.edges[numbers].sum(axis=1) - tails, numbers, self.lengths[numbers] ** -2
+
+    def gradient_norms(self, values: ArrayLike) -> Array:
+        """Eq. 194 of Cerviño et al.: at each point, the greatest ‖f_i - f_j‖ / d_ij over its neighbours."""
+        squares = np.zeros(self.size)
+        np.maximum.at(squares, self.sites, self.steepest(checks.as_values(values, self.size))[0])
+        return np.sqrt(squares[self.sites])
+
     def lipschitz(self, values: ArrayLike) -> float:
         """The Lipschitz constant of the values on this graph."""
         return float(self.slopes(checks.as_values(values, self.size)).max(initial=0))
@@ -164,3 +193,21 @@ def _edges_and_arcs(size: int, tails: Indices, heads: Indices) -> tuple[Indices,
     apart = apart[np.argsort(tails[apart], kind="stable")]
     keys, numbers = np.unique(_keys(size, tails[apart], heads[apart]), return_inverse=True)
     return np.column_stack(np.divmod(keys, size)), np.column_stack([tails[apart], numbers])
+
+
+@compiled
+def _steepest(
+    starts: Indices, heads: Indices, numbers: Indices, scales: Array, values: Array
+) -> tuple[Array, Indices]:
+    squares, chosen = np.zeros(len(values)), np.full(len(values), -1)
+    for i in range(len(values)):
+        greatest, best = -1.0, -1
+        for arc in range(starts[i], starts[i + 1]):
+            total = (values[i, 0] - values[heads[arc], 0]) ** 2
+            for column in range(1, values.shape[1]):
+                total += (values[i, column] - values[heads[arc], column]) ** 2
+            if total * scales[arc] > greatest:
+                greatest, best = total * scales[arc], arc
+        if best >= 0:
+            squares[i], chosen[i] = greatest, numbers[best]
+    return squares, chosen

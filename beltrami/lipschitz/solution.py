@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from beltrami._core.arrays import Array, Indices
 from beltrami._core.records import Record
@@ -16,6 +17,7 @@ from beltrami.lipschitz.problem import Problem
 class Status(StrEnum):
     CONVERGED = "converged"
     STOPPED = "stopped early"
+    INFEASIBLE = "infeasible"
 
 
 class Snapshot(NamedTuple):
@@ -24,7 +26,7 @@ class Snapshot(NamedTuple):
     lower_bound: float
     lipschitz: float
     mu: float
-    lam: Array
+    lam: ArrayLike
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,0 +1,214 @@
+"""What the regressor and the classifier share: the graph, the choice of solver, and prediction."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from beltrami._core import checks
+from beltrami._core.arrays import Array, Indices
+from beltrami._core.errors import InputError
+from beltrami._core.schedule import Schedule, as_count
+from beltrami._core.threads import map_blocks
+from beltrami.estimators import neighborhoods
+from beltrami.lipschitz import certified, losses
+from beltrami.lipschitz.certificate import Certificate
+from beltrami.lipschitz.dual_ascent import dual_ascent
+from beltrami.lipschitz.extension import extend
+from beltrami.lipschitz.graph import Graph, default_neighbors
+from beltrami.lipschitz.lagrangian import Lagrangian
+from beltrami.lipschitz.models.learner import Model
+from beltrami.lipschitz.models.linear import PolynomialBasis, RadialBasis
+from beltrami.lipschitz.models.network import TanhNetwork
+from beltrami.lipschitz.models.point_values import PointValues
+from beltrami.lipschitz.problem import Problem
+from beltrami.lipschitz.settings import BASELINES, CONSTRAINED, Settings
+from beltrami.lipschitz.solution import Solution
+from beltrami.lipschitz.training import Training, train
+
+SOLVERS = ("auto", "certified", "dual-ascent", *CONSTRAINED, *BASELINES)
+_MODELS = {"polynomial": PolynomialBasis(), "radial": RadialBasis(), "network": TanhNetwork()}
+
+
+@dataclass(eq=False, repr=False)
+class LipschitzEstimator(Settings, BaseEstimator):  # type: ignore[misc]
+    epsilon: float | None = None
+    lipschitz: float | None = field(default=None, kw_only=True)
+    loss: str = field(default="squared", kw_only=True)
+    neighbors: int | Schedule | None = field(default=None, kw_only=True)
+    radius: float | Schedule | None = field(default=None, kw_only=True)
+    metric: str | Callable[[Array, Array], ArrayLike] = field(default="euclidean", kw_only=True)
+    model: Any = field(default=None, kw_only=True)
+    solver: str = field(default="auto", kw_only=True)
+    random_state: Any = field(default=None, kw_only=True)
+
+    def _fit(self, X: Any, labels: Array, graph: Any) -> None:
+        solver = self._solver()
+        if graph is not None:
+            links = graph if isinstance(graph, Graph) else Graph.from_distances(graph)
+            if links.size != X.shape[0]:
+                raise InputError(f"the graph has {links.size} points, but X has {X.shape[0]}")
+        elif self.metric == "precomputed":
+            links = Graph.from_distances(X, self.neighbors, self.radius)
+        else:
+            links = Graph.from_points(
+                X, self.neighbors, self.radius, self.metric if callable(self.metric) else None
+            )
+        problem = Problem(links, labels, losses.named(self.loss))
+        epsilon = self._target(problem, solver)
+        result: Solution | Training
+        if solver == "certified":
+            result = certified.solve(
+                problem, epsilon, self.lipschitz, self.tolerance or 1e-6, self.max_steps or 200
+            )
+        elif solver == "dual-ascent":
+            limits: Any = {"tolerance": self.tolerance or 5e-3, "max_steps": self.max_steps or 500}
+            result = dual_ascent(links, labels, epsilon or 0, **limits)
+        else:
+            own_graph, rng = (
+                graph is not None or self.metric != "euclidean",
+                checks.as_generator(self.random_state),
+            )
+            lagrangian = Lagrangian(problem, X, self._model(), solver, self, own_graph, rng)
+            result = train(lagrangian, epsilon, self.lipschitz)
+        self.__dict__.pop("_proof", None)
+        self._problem, self._points = problem, None if self.metric == "precomputed" else X.copy()
+        self.graph_, self.result_, self.epsilon_, self.solver_ = links, result, epsilon, solver
+        self.values_, self.loss_, self.lipschitz_ = result.values, result.loss, result.lipschitz
+        self.mu_, self.lambda_, self.status_, self.history_ = (
+            result.mu,
+            result.lam,
+            result.status,
+            result.history,
+        )
+
+    def _solver(self) -> str:
+        """Refuses settings that do not go together, so that none is ignored in silence."""
+        self._check()
+        checks.at_most_one(epsilon=self.epsilon, lipschitz=self.lipschitz)
+        checks.at_most_one(epsilon=self.epsilon, gamma=self.gamma)
+        if not callable(self.metric):
+            checks.choice(self.metric, "metric", ("euclidean", "precomputed"))
+        solver = checks.choice(self.solver, "solver", SOLVERS)
+        if solver == "auto":
+            solver = "certified" if self.model is None else "gradient"
+        exact = solver in ("certified", "dual-ascent")
+        for clash, what in (
+            (exact and self.model is not None, "a model: it finds one value a point"),
+            (solver == "dual-ascent" and self.loss != "squared", f"loss={self.loss!r}"),
+            (solver not in ("certified", *CONSTRAINED) and self.lipschitz is not None, "lipschitz="),
+            (solver not in ("ambient", "manifold") and self.gamma is not None, "gamma="),
+            (solver not in ("laplacian", "manifold") and self.t is not None, "t="),
+            (
+                not exact and self.metric == "precomputed",
+                "metric='precomputed': pass points, and graph= to fit",
+            ),
+        ):
+            if clash:
+                raise InputError(f"the solver {solver!r} does not take {what}")
+        return solver
+
+    def _target(self, problem: Problem, solver: str) -> float | None:
+        if self.lipschitz is not None:
+            checks.positive(self.lipschitz, "lipschitz")
+        if self.lipschitz is not None or self.gamma is not None or solver == "erm":
+            return None
+        if self.epsilon is not None:
+            return problem.reachable(self.epsilon)
+        # A model is one function across all components, so the loss to improve on is that of one constant.
+        best = problem.loss_function.best_constants(problem.y, np.zeros(len(problem.y), np.intp))
+        flat = problem.loss_function(np.broadcast_to(best, problem.y.shape), problem.y)
+        return problem.least_loss + max(0.05 * (flat - problem.least_loss), 1e-12 * flat, 1e-300)
+
+    def _model(self) -> Model:
+        if self.model is None or isinstance(self.model, Model):
+            return self.model or PointValues()
+        if "torch" in sys.modules and isinstance(self.model, sys.modules["torch"].nn.Module):
+            from beltrami.lipschitz.models.torch_module import TorchModule
+
+            return TorchModule(self.model)
+        return _MODELS[checks.choice(self.model, "model", _MODELS)]
+
+    @cached_property
+    def _proof(self) -> Solution:
+        if isinstance(self.result_, Solution):
+            return self.result_
+        return certified.solve(self._problem, max(self.epsilon_ or 0, self.loss_), None, 1e-4, 200)
+
+    @property
+    def lower_bound_(self) -> float:
+        """No function on this graph, of any model, meets the loss with a smaller constant."""
+        return self._proof.lower_bound
+
+    @property
+    def certificate_(self) -> Certificate:
+        """Proves ``lower_bound_``. After primal steps, the first use of either runs the certified solver."""
+        return self._proof.certificate
+
+    def _validated(self, X: Any, reset: bool) -> Any:
+        """Scikit-learn's own checks and words, and then ours, which name the row."""
+        precomputed = self.metric == "precomputed"
+        try:
+            X = validate_data(
+                self,
+                X,
+                reset=reset,
+                dtype=np.float64,
+                accept_sparse=precomputed and "csr",
+                ensure_all_finite=False,
+            )
+        except ValueError as error:
+            raise InputError(str(error)) from None
+        return X if precomputed else checks.as_points(X, "X")
+
+    def _values_at(self, X: Any) -> Array:
+        check_is_fitted(self, "values_")
+        X = self._validated(X, reset=False)
+        if isinstance(self.result_, Training) and self.result_.function.core is not None:
+            return self.result_.function(X)
+        values = np.ascontiguousarray(self.values_).reshape(self.graph_.size, -1)
+        first = np.unique(self.graph_.sites, return_index=True)[1]  # duplicates do not use up neighbours
+        count = (
+            default_neighbors(len(first))
+            if self.neighbors is None
+            else as_count(self.neighbors, len(first), "neighbors")
+        )
+        count, tree = (
+            min(count, len(first)),
+            None if self._points is None else neighborhoods.search_tree(self._points[first]),
+        )
+
+        def work(part: slice) -> Array:
+            if tree is None:
+                return extend(values, *_nearest_listed(X[part], count))
+            distances, members = tree.query(X[part], list(range(1, count + 1)))
+            if callable(self.metric):
+                given = self.metric(np.repeat(X[part], count, axis=0), tree.data[members.ravel()])
+                distances = np.where(distances > 0, np.reshape(given, distances.shape), 0)
+            return extend(values, first[members], distances)
+
+        return np.concatenate(map_blocks(work, X.shape[0], 512))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = tags.input_tags.sparse = self.metric == "precomputed"
+        return tags
+
+
+def _nearest_listed(distances: Any, count: int) -> tuple[Indices, Array]:
+    if sparse.issparse(distances):
+        entries, distances = distances.tocoo(), np.full(distances.shape, np.inf)
+        distances[entries.row, entries.col] = entries.data
+    if not (distances >= 0).all() or np.isinf(distances).all(axis=1).any():
+        raise InputError(
+            "each new point needs a distance to some training point, and none may be negative or NaN"
+        )
+    members = np.ascontiguousarray(np.argpartition(distances, count - 1)[:, :count])
+    return members, np.take_along_axis(distances, members, axis=1)

@@ -1,0 +1,1 @@
+"""The classes of functions that primal steps can search."""

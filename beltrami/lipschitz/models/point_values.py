@@ -1,0 +1,50 @@
+"""One value a point, under primal steps."""
+
+import numpy as np
+from scipy import sparse
+
+from beltrami._core.arrays import Array
+from beltrami._core.errors import InputError
+from beltrami.lipschitz.cholesky import SparseCholesky
+from beltrami.lipschitz.models.learner import MOMENTA, Learner, Model, Rows
+from beltrami.lipschitz.problem import Problem
+
+
+class PointValues(Model):
+    def learner(self, points: Array, problem: Problem, rng: np.random.Generator) -> Learner:
+        return _ValueLearner(problem)
+
+
+class _ValueLearner:
+    """Smooths each gradient by the inverse of the graph's Laplacian. A plain step would move a label's news by
+    one edge, and a large graph would never hear it."""
+
+    rate = 0.05
+
+    def __init__(self, problem: Problem) -> None:
+        graph, self._spread, self._sites = problem.graph, problem.spread, problem.graph.sites
+        lengths = np.maximum(graph.lengths / np.median(graph.lengths[graph.lengths > 0]), 1e-4)
+        slope = sparse.diags_array(1 / lengths) @ graph.incidence @ self._spread
+        observe = self._spread[problem.labelled]
+        metric = slope.T @ slope + 30 * observe.T @ observe / len(problem.y)
+        self._solve = SparseCholesky(metric).factor(metric)
+        self._values, self._mean = np.zeros((2, self._spread.shape[1], problem.y.shape[1]))
+        self._square, self._count = 0.0, 0
+
+    def forward(self, rows: Rows) -> Array:
+        self._rows = rows
+        return self._values[self._sites[rows]]
+
+    def descend(self, gradient: Array, rate: float, decay: float) -> None:
+        at_sites = (np.bincount(self._sites[self._rows], column, len(self._values)) for column in gradient.T)
+        smoothed = np.column_stack([self._solve(np.asarray(column, float)) for column in at_sites])
+        self._count += 1
+        self._mean += (1 - MOMENTA[0]) * (smoothed - self._mean)
+        self._square += (1 - MOMENTA[1]) * (float(np.mean(smoothed**2)) - self._square)
+        self._values -= rate * self._mean / (np.sqrt(self._square / (1 - MOMENTA[1] ** self._count)) + 1e-12)
+
+    def size(self) -> float:
+        raise InputError("ambient regularisation shrinks a model's weights, and one value a point has none")
+
+    def freeze(self) -> None:
+        return None

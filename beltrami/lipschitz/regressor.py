@@ -1,0 +1,76 @@
+"""Regression with the least Lipschitz constant, after scikit-learn's conventions."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import RegressorMixin
+from sklearn.metrics import r2_score
+
+from beltrami._core import checks
+from beltrami._core.arrays import Array
+from beltrami._core.errors import InputError
+from beltrami.lipschitz.estimator import LipschitzEstimator
+
+
+class LipschitzRegressor(RegressorMixin, LipschitzEstimator):  # type: ignore[misc]
+    """The function that is least steep along the data's manifold, among those with a loss of at most ε.
+
+    NaN in y marks an unlabelled row, which shapes the graph and gets a value. The source is Cerviño et al.,
+    "Learning Globally Smooth Functions on Manifolds".
+
+    Args:
+        epsilon: The mean loss allowed. By default the least that can be had, plus 5% of the way from there to
+            the loss of the best constant.
+        lipschitz: Instead, ask for the least loss under this constant.
+        loss: "squared" or "absolute", both of the Euclidean norm.
+        neighbors: Join each point to so many others; about 4.5 ln N by default.
+        radius: Instead, join it to all within this distance.
+        metric: "euclidean"; a function from two (E, D) arrays to E lengths; or "precomputed", when X is distances.
+        model: None for one value a point; "polynomial", "radial" or "network"; a ``PolynomialBasis``,
+            ``RadialBasis``, ``LinearBasis`` or ``TanhNetwork``; or a torch module, which is given points and
+            labels that are centred and of unit size.
+        solver: "certified", the default for one value a point, or "dual-ascent". For any model: "gradient"
+            (Algorithm 1, the default), "laplacian" (Algorithm 2), or a baseline: "erm" (the loss alone),
+            "ambient" (weight decay) or "manifold" (the Laplacian's energy with λ ≡ 1).
+        t: The heat time of "laplacian" and "manifold"; by default a quarter of the median squared edge length.
+        energy: How λ enters Algorithm 2: "averaged" on each edge, or in the "rebuilt" Laplacian of the paper.
+        gamma: A baseline's fixed weight, in loss + γ·penalty. By default γ is adjusted until the loss is ε.
+        dual_steps: "multiplicative", or the paper's "additive" ones with projection onto the simplex.
+        mu_step: The size of the μ step. By default it has no units, and shrinks as training settles.
+        lambda_step: The same for λ. 0 keeps λ ≡ 1.
+        primal_steps: Steps of Adam between two dual steps.
+        learning_rate: Adam's first rate; each model has a default.
+        batch_size: Labels, and pairs of points, in a step. By default all up to 20,000 points, and then 4,096.
+        tolerance: The gap between the bounds, or for primal steps the gain that counts as progress.
+        max_steps: A limit on the solver's steps.
+
+    ``fit`` sets ``values_``, ``loss_``, ``lipschitz_`` (of the fit, on the graph), ``lower_bound_``,
+    ``certificate_``, ``mu_``, ``lambda_``, ``status_``, ``history_``, ``epsilon_``, ``graph_`` and ``result_``.
+    """
+
+    def fit(self, X: ArrayLike, y: ArrayLike, graph: Any = None) -> Self:
+        """``graph``, a ``Graph`` or a matrix of distances, replaces the one made from X."""
+        checks.choice(self.loss, "loss", ("squared", "absolute"))
+        if y is None:
+            raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None")
+        self._fit(self._validated(X, reset=True), checks.as_real(y, "y").copy(), graph)
+        return self
+
+    def predict(self, X: ArrayLike) -> Array:
+        """The model's values. With one value a point, those that are least steep towards the nearest points."""
+        return self._values_at(X).reshape(-1, *self.values_.shape[1:])
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """R² over the rows that have a label."""
+        truth = checks.as_real(y, "y")
+        known = ~np.isnan(truth.reshape(len(truth), -1)).all(axis=1)
+        if not known.any():
+            raise InputError("no row to score has a label; cross-validate with cv=LabelledKFold()")
+        weights = None if sample_weight is None else np.asarray(sample_weight)[known]
+        return float(r2_score(truth[known], self.predict(X)[known], sample_weight=weights))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags

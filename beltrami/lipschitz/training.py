@@ -1,0 +1,145 @@
+"""Runs the primal and dual steps, keeps the best function met, and decides when to stop."""
+
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from scipy import optimize
+
+from beltrami._core.arrays import Array
+from beltrami._core.errors import InputError, warn
+from beltrami._core.records import Record
+from beltrami.lipschitz.lagrangian import Fitted, Lagrangian
+from beltrami.lipschitz.losses import Squared
+from beltrami.lipschitz.models.linear import LinearLearner
+from beltrami.lipschitz.problem import Problem
+from beltrami.lipschitz.settings import CONSTRAINED
+from beltrami.lipschitz.solution import History, Snapshot, Status
+
+_PATIENCE = 30  # rounds without progress, after which the steps are halved
+_HALVINGS = 4
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Training(Record):
+    """A trained model. Its constant is sampled on the graph's edges, and bounds nothing between them."""
+
+    values: Array
+    loss: float
+    lipschitz: float
+    mu: float
+    lam: Array
+    status: Status
+    message: str
+    history: History
+    function: Fitted = field(metadata={"plain": False})
+
+    def __repr__(self) -> str:
+        return f"Training({self.status}: L = {self.lipschitz:.5g} on this graph, loss {self.loss:.5g}, μ = {self.mu:.5g})"
+
+
+class _Standing(NamedTuple):
+    """Less is better, and to meet the constraint comes first."""
+
+    infeasible: bool
+    score: float
+
+
+def train(lagrangian: Lagrangian, epsilon: float | None, limit: float | None) -> Training:
+    """To a loss of ``epsilon``, or to a constant of ``limit``, or with neither at a fixed μ.
+
+    After each round the function is stretched about its mean until it meets the constraint exactly. The best
+    of those is the answer, so the multipliers' last wobble does not reach it.
+    """
+    problem, settings = lagrangian.problem, lagrangian.settings
+    if epsilon is not None:
+        _refuse_unreachable(lagrangian, epsilon)
+    tolerance, max_steps = settings.tolerance or 2e-3, settings.max_steps or 20_000
+    rate, history = settings.learning_rate or lagrangian.learner.rate, list[Snapshot]()
+    best = mark = _Standing(True, math.inf)
+    step = rounds = idle = halvings = 0
+    while step < max_steps and halvings <= _HALVINGS:
+        count = min(settings.primal_steps, max_steps - step)
+        lagrangian.primal_steps(rate / 2**halvings, count)
+        step, rounds, values = step + count, rounds + 1, lagrangian.values
+        loss, squares = problem.loss(values), problem.graph.steepest(values)[0]
+        constant = math.sqrt(squares.max())
+        pivot = values[problem.labelled].mean(axis=0)
+        factor, standing = _assess(lagrangian, pivot, loss, constant, epsilon, limit)
+        if standing <= best:
+            best, function = standing, lagrangian.freeze(pivot, factor)
+            kept = pivot + factor * (values - pivot), factor * constant
+        gain = tolerance * (standing.score + (epsilon is None) * 1e-3 * lagrangian.flat_loss)
+        mark, idle = (
+            (standing, 0) if (standing.infeasible, standing.score + gain) < mark else (mark, idle + 1)
+        )
+        if idle >= _PATIENCE:
+            idle, halvings = 0, halvings + 1
+        if (rounds - 1) % (1 + problem.graph.size // 20_000) == 0:
+            history.append(
+                Snapshot(step, loss, 0.0, constant, lagrangian.mu, lagrangian.lam.astype(np.float32))
+            )
+        figure, target = (loss, epsilon or 1.0) if limit is None else (limit, max(constant, 1e-3 * limit))
+        lagrangian.dual_step(figure, target, squares, pace=2 ** (-halvings / 2))
+    loss = problem.loss(kept[0])
+    status, message = Status.CONVERGED, f"no gain of {tolerance:g} at any step size after {step:,} steps"
+    if best.infeasible:
+        status, remedy = Status.INFEASIBLE, "Raise epsilon, or use a larger model or more steps"
+        message = f"the model did not reach epsilon = {epsilon:g} in {step:,} steps; its least loss was {loss:.4g}. {remedy}"
+    elif halvings <= _HALVINGS:
+        status, message = (
+            Status.STOPPED,
+            f"training stopped early, still improving after {step:,} steps; raise max_steps",
+        )
+    if status is not Status.CONVERGED:
+        warn(message)
+    values, multipliers = kept[0].reshape(problem.shape), (lagrangian.mu, lagrangian.lam)
+    return Training(values, loss, kept[1], *multipliers, status, message, History.of(history), function)
+
+
+def _assess(
+    lagrangian: Lagrangian,
+    pivot: Array,
+    loss: float,
+    constant: float,
+    epsilon: float | None,
+    limit: float | None,
+) -> tuple[float, _Standing]:
+    """By how much to stretch the present function, and how good it then is."""
+    problem, values = lagrangian.problem, lagrangian.values
+    if limit is not None:
+        factor = limit / max(constant, limit)
+        return factor, _Standing(False, problem.loss(pivot + factor * (values - pivot)))
+    if epsilon is None:
+        return 1.0, _Standing(False, loss + lagrangian.penalty() / lagrangian.mu)
+    stretch = _least_stretch(problem, values, pivot, epsilon)
+    if stretch is None:
+        return 1.0, _Standing(True, loss)
+    roughness = constant if lagrangian.method in CONSTRAINED else math.sqrt(lagrangian.penalty())
+    return stretch, _Standing(False, stretch * roughness)
+
+
+def _least_stretch(problem: Problem, values: Array, pivot: Array, epsilon: float) -> float | None:
+    away = values[problem.labelled] - pivot
+
+    def excess(factor: float) -> float:
+        return problem.loss_function(pivot + factor * away, problem.y) - epsilon * (1 - 1e-9)
+
+    if excess(0) <= 0:
+        return 0.0
+    enough = next((factor for factor in (1, 1.003, 1.01, 1.03, 1.1) if excess(factor) <= 0), None)
+    return None if enough is None else float(optimize.brentq(excess, 0, enough))
+
+
+def _refuse_unreachable(lagrangian: Lagrangian, epsilon: float) -> None:
+    problem, learner = lagrangian.problem, lagrangian.learner
+    if epsilon == 0:
+        raise InputError("primal steps cannot reach epsilon = 0; use a positive one, or the certified solver")
+    if isinstance(learner, LinearLearner) and isinstance(problem.loss_function, Squared):
+        design = learner.design[problem.labelled]
+        least = problem.loss_function(design @ np.linalg.lstsq(design, problem.y)[0], problem.y)
+        if least > epsilon:
+            raise InputError(
+                f"epsilon = {epsilon:g} cannot be reached: the least loss that this basis can have is {least:.6g}"
+            )
