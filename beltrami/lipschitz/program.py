@@ -36,6 +36,7 @@ class Program:
         self.objective = np.zeros(self.size)
         self.objective[-1] = lipschitz is None
         self._build_cones(lipschitz)
+        self._plan_assembly()
         self._choose_start(lipschitz)
 
     def _build_cones(self, lipschitz: float | None) -> None:
@@ -54,8 +55,21 @@ class Program:
         self._Gt = sparse.csr_array(self._G.T)
         constants = np.vstack([slope @ self._base, self._base[rows] - problem.y[:count]]).T
         self.offsets = np.vstack([np.repeat([lipschitz or 0.0, 0.0], [edges, count]), constants])
-        q, cones = self.offsets.shape
-        self._block_columns = np.tile((np.arange(cones)[:, None] + cones * np.arange(q)).ravel(), q)
+
+    def _plan_assembly(self) -> None:
+        """Gᵀ D G is linear in D. Each pair of G's entries in one cone adds to one entry of it."""
+        (q, cones), entries = self.offsets.shape, sparse.coo_array(self._G)
+        by_cone = np.argsort(entries.row % cones, kind="stable")
+        (part, cone), column = np.divmod(entries.row[by_cone].astype(np.intp), cones), entries.col[by_cone]
+        mates = sparse.csr_array((np.ones(len(cone), bool), cone, np.arange(len(cone) + 1)))
+        first, second = sparse.coo_array(mates @ mates.T).coords
+        keys, places = np.unique(
+            column[first].astype(np.intp) * self.size + column[second], return_inverse=True
+        )
+        sources = (part[first] * q + part[second]) * cones + cone[first]
+        factors = entries.data[by_cone][first] * entries.data[by_cone][second]
+        self._assembly = sparse.csc_array((factors, (places, sources)), (len(keys), q * q * cones))
+        self._shape = sparse.csr_array((np.ones(len(keys)), np.divmod(keys, self.size)), (self.size,) * 2)
 
     def _choose_start(self, lipschitz: float | None) -> None:
         """Strictly feasible, and with nothing in it that has a unit."""
@@ -86,18 +100,13 @@ class Program:
 
     def stiffness(self, blocks: Array) -> sparse.csr_array:
         """Gᵀ D G, for the blocks of D, (q, q, cones)."""
-        entries = (blocks.transpose(0, 2, 1).ravel(), self._block_columns)
-        starts = len(blocks) * np.arange(self._G.shape[0] + 1)
-        return self._Gt @ (sparse.csr_array((*entries, starts), (self._G.shape[0],) * 2) @ self._G)
+        entries = (self._assembly @ blocks.ravel(), self._shape.indices, self._shape.indptr)
+        return sparse.csr_array(entries, self._shape.shape)
 
     def pattern(self) -> sparse.csr_array:
-        touched = sparse.kron(np.ones((1, len(self.offsets))), sparse.eye_array(self.offsets.shape[1])) @ abs(
-            self._G
-        )
-        labels = (
-            sparse.kron(np.ones((1, self.outputs)), sparse.eye_array(len(self.problem.y))) @ self._observe
-        )
-        return sparse.csr_array(touched.T @ touched + labels.T @ labels)
+        together = sparse.kron(np.ones((1, self.outputs)), sparse.eye_array(len(self.problem.y)))
+        labels = together @ self._observe
+        return sparse.csr_array(self._shape + labels.T @ labels)
 
     def loss(self, x: Array) -> float:
         if self._ceilings:

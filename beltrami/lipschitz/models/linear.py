@@ -58,8 +58,8 @@ class PolynomialBasis(Basis):
 class RadialBasis(Basis):
     """Gaussians about ``centers`` well-spread points, with a deviation of ``width`` times their spacing."""
 
-    centers: int = 100
-    width: float = 1.0
+    centers: int = 200
+    width: float = 1.5
 
     def _features(self, points: Array) -> Predictor:
         chosen, gaps = [], np.linalg.norm(points, axis=1) + 1e9
