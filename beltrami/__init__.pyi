@@ -9,6 +9,7 @@ from .convergence import judge as judge
 from .convergence.claim import Run as Run
 from .convergence.claim import claim as claim
 from .convergence.curve import Curve as Curve
+from .convergence.curve import Estimate as Estimate
 from .convergence.judge import Verdict as Verdict
 from .convergence.study import Study as Study
 from .convergence.study import study as study

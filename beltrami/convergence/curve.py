@@ -34,6 +34,9 @@ class Estimate(Record):
         half = float(special.stdtrit(self.freedom, (1 + level) / 2)) * self.standard_error
         return self.value - half, self.value + half
 
+    def __format__(self, spec: str) -> str:
+        return f"{self.value:{spec}} ± {self.interval()[1] - self.value:{spec}}" if spec else str(self)
+
     def __str__(self) -> str:
         half = self.interval()[1] - self.value
         if not 0 < half < math.inf:

@@ -104,9 +104,7 @@ class Study(Record):
 
     def plot(self, path: str | Path | None = None, *, ax: "Axes | None" = None) -> "Axes":
         """Draws on ``ax`` or a new pyplot figure, or saves to ``path`` (.png, .pdf or .svg)."""
-        from beltrami.plotting import draw  # Matplotlib is slow to import
-
-        return draw.show(self.panel(), path, ax)
+        return self.panel().plot(path, ax=ax)
 
     def __repr__(self) -> str:
         rows = [

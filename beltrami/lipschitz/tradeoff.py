@@ -37,13 +37,11 @@ class Tradeoff(Record):
         return np.max([0 * at, *lines], axis=0), np.interp(at, self.epsilon, self.lipschitz, left=np.inf)
 
     def plot(self, path: str | Path | None = None, *, ax: "Axes | None" = None) -> "Axes":
-        from beltrami.plotting import draw  # Matplotlib is slow to import
-
         fine = np.union1d(np.linspace(*self.epsilon[[0, -1]], 400), self.epsilon)
         low, high = self.bounds(fine)
         series = [Series("certified", self.epsilon, self.lipschitz, style="points")]
         series.append(Series("", fine, (low + high) / 2, low, high, "fit"))
-        return draw.show(Panel("", "loss ε", "least Lipschitz constant", series, False, False), path, ax)
+        return Panel("", "loss ε", "least Lipschitz constant", series, False, False).plot(path, ax=ax)
 
     def __repr__(self) -> str:
         return f"Tradeoff({len(self.epsilon)} points, {self.status}; L from {self.lipschitz[0]:.5g} at the least loss)"

@@ -1,0 +1,19 @@
+"""The experiments of Cerviño et al., sections G and I, shared by the examples and the claims.
+
+Every method gets the same graph, network, loss target and steps. None is tuned, and none sees a test score.
+"""
+
+from typing import Any
+
+METHODS: dict[str, dict[str, Any]] = {
+    "ERM": {"solver": "erm"},
+    "ambient": {"solver": "ambient"},
+    "manifold": {"solver": "manifold"},
+    "Algorithm 1": {"solver": "gradient"},
+    "Algorithm 2": {"solver": "laplacian"},
+}
+
+
+def settings(method: str, epsilon: float, t: float | None, seed: int) -> dict[str, Any]:
+    chosen = METHODS[method] | {"model": "network", "epsilon": epsilon, "random_state": seed}
+    return chosen | {"t": t} if chosen["solver"] in ("manifold", "laplacian") else chosen
