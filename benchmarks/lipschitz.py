@@ -1,6 +1,7 @@
-"""The certified solver beside CVXPY with Clarabel: python benchmarks/lipschitz.py"""
+"""The certified solver beside CVXPY with Clarabel: python benchmarks/lipschitz.py [qdldl] [faer]"""
 
 import resource
+import sys
 import time
 
 import numpy as np
@@ -22,7 +23,7 @@ def beside_clarabel(size, labels):
     graph = bt.Graph.from_points(points, neighbors=12)
     [(ours, found)] = race(lambda: bt.least_lipschitz(graph, y, EPSILON), rounds=3)
     print(f"{size:,} points, {labels:,} labels: {ours:.2f} s, {found}")
-    for method in ("qdldl", "faer"):
+    for method in sys.argv[1:] or ["qdldl"]:
         [(theirs, constant)] = race(lambda m=method: peers.clarabel_lipschitz(graph, y, EPSILON, m), rounds=1)
         difference = abs(constant / found.lipschitz - 1)
         print(

@@ -49,6 +49,8 @@ class LipschitzClassifier(ClassifierMixin, LipschitzEstimator):  # type: ignore[
             marker = None
         known = has_label(given, marker)
         named = np.array(given[known].tolist()) if given.dtype == object else given[known]
+        if named.dtype.kind == "f" and np.isinf(named).any():
+            raise InputError("y contains infinity; NaN marks a row with no label")
         try:
             check_classification_targets(named)
         except ValueError as error:

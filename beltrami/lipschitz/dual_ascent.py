@@ -1,6 +1,7 @@
 """Dual ascent with one value a point and exact primal steps (Cerviño et al., section 3.3)."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -48,23 +49,23 @@ def dual_ascent(
 
 
 def _ascend(problem: Problem, epsilon: float, tolerance: float, max_steps: int) -> Solution:
-    graph, spread, count = problem.graph, problem.spread, len(problem.y)
-    best, proof = problem.flattest, Certificate.of(problem, None)
-    if problem.loss(best) <= epsilon:
+    if problem.loss(problem.flattest) <= epsilon:
         return Solution.flat(problem)
-
+    graph, spread, count = problem.graph, problem.spread, len(problem.y)
     active = graph.lengths > 0
     slope = sparse.csr_array(sparse.diags_array(1 / graph.lengths[active]) @ graph.incidence[active] @ spread)
     observe = spread[problem.labelled]
-    fit = observe.T @ observe / count
-    cholesky, forest = SparseCholesky(slope.T @ slope), Forest.spanning(graph, problem.roots)
-    least = problem.least_loss
-    budget = max(epsilon - least, 1e-12 * problem.loss(best))  # what smoothing may add to the loss
+    fit, cholesky, bounds = (
+        observe.T @ observe / count,
+        SparseCholesky(slope.T @ slope),
+        _Bounds(problem, epsilon),
+    )
+    budget = max(
+        epsilon - problem.least_loss, 1e-12 * problem.loss(problem.flattest)
+    )  # what smoothing may add
     centred = (problem.closest - problem.flattest)[problem.labelled, 0]
 
-    best = problem.closest
-    upper, lower, history = graph.lipschitz(best), 0.0, []
-    log_weights, velocity = np.zeros((2, slope.shape[0]))
+    history, (log_weights, velocity) = [], np.zeros((2, slope.shape[0]))
     mu = 1 / (graph.size * np.median(graph.lengths[active]) ** 2) * math.sqrt(np.mean(centred**2) / budget)
     for step in range(1, max_steps + 1):
         weights = np.exp(log_weights) / np.exp(log_weights).sum()
@@ -72,37 +73,57 @@ def _ascend(problem: Problem, epsilon: float, tolerance: float, max_steps: int) 
         f = solve(mu / count * (observe.T @ centred))
         slopes, miss = slope @ f, centred - observe @ f
         excess = np.mean(miss**2)
-        level = math.sqrt(weights @ slopes**2)
 
         if step % _CHECK_EVERY == 0 or step == max_steps:
-            flow = np.zeros((len(graph.edges), 1))
-            flow[active, 0] = 2 / mu * math.sqrt(budget / excess) * weights * slopes / graph.lengths[active]
-            wanted = -problem.loss_function.gradient(problem.closest[problem.labelled], problem.y)
-            wanted += 2 / count * math.sqrt(budget / excess) * miss[:, None]
-            forest.carry(problem.on_labelled(wanted) - graph.incidence.T @ flow, flow)
-            proof = max(proof, Certificate.of(problem, flow), key=lambda c: c.least_lipschitz(epsilon))
-            lower = proof.least_lipschitz(epsilon)
-
-            values = (spread @ f + problem.flattest[:, 0])[problem.labelled]
-            tamed = between_envelopes(graph, problem.labelled, values, lower)[:, None]
-            smooth = spread @ solve(observe.T @ (problem.closest - tamed)[problem.labelled, 0])
-            for direction in (smooth[:, None], tamed - problem.flattest, problem.closest - tamed):
-                candidate = _onto_target(problem, tamed, direction, epsilon)
-                if candidate is not None and (constant := graph.lipschitz(candidate)) < upper:
-                    best, upper = candidate, constant
-            on_edges = np.zeros(len(active))
-            on_edges[active] = weights
-            history.append(Snapshot(step, least + excess, lower, upper, mu, graph.at_points(on_edges)))
-            if upper - lower <= tolerance * upper:
+            (flow, on_edges), scale = np.zeros((2, len(active))), 2 * math.sqrt(budget / excess)
+            flow[active], on_edges[active] = scale / mu * weights * slopes / graph.lengths[active], weights
+            bounds.offer_flow(flow[:, None], scale / count * miss[:, None])
+            bounds.offer_values(spread @ f + problem.flattest[:, 0], solve)
+            loss = problem.least_loss + excess
+            history.append(Snapshot(step, loss, bounds.lower, bounds.upper, mu, graph.at_points(on_edges)))
+            if bounds.upper - bounds.lower <= tolerance * bounds.upper:
                 break
 
         mu *= np.clip(math.sqrt(excess / budget), 0.1, 10)
-        push = np.log(np.clip(np.abs(slopes) / level, 0.1, 10))
-        velocity = push + _MOMENTUM * velocity * (
-            velocity * push > 0
-        )  # an edge that overshoots starts afresh
+        push = np.log(np.clip(np.abs(slopes) / math.sqrt(weights @ slopes**2), 0.1, 10))
+        overshot = velocity * push <= 0  # such an edge starts afresh
+        velocity = push + _MOMENTUM * velocity * ~overshot
         log_weights = np.log(np.maximum(weights * np.exp(velocity), _FLOOR / len(weights)))
-    return _solution(problem, best, proof, history, tolerance)
+    return _solution(problem, bounds.best, bounds.proof, history, tolerance)
+
+
+class _Bounds:
+    """The best flow and the best feasible function that the iterates have led to."""
+
+    def __init__(self, problem: Problem, epsilon: float) -> None:
+        self._problem, self._epsilon = problem, epsilon
+        self._forest = Forest.spanning(problem.graph, problem.roots)
+        self.proof, self.lower = Certificate.of(problem, None), 0.0
+        self.best, self.upper = problem.closest, problem.graph.lipschitz(problem.closest)
+
+    def offer_flow(self, flow: Array, sources: Array) -> None:
+        problem = self._problem
+        wanted = sources - problem.loss_function.gradient(problem.closest[problem.labelled], problem.y)
+        self._forest.carry(problem.on_labelled(wanted) - problem.graph.incidence.T @ flow, flow)
+        self.proof = max(
+            self.proof, Certificate.of(problem, flow), key=lambda c: c.least_lipschitz(self._epsilon)
+        )
+        self.lower = self.proof.least_lipschitz(self._epsilon)
+
+    def offer_values(self, values: Array, smooth: Callable[[Array], Array]) -> None:
+        """Envelopes tame the values to the lower bound, and then each of three ways restores the loss."""
+        problem, graph, known = self._problem, self._problem.graph, self._problem.labelled
+        tamed = between_envelopes(graph, known, values[known], self.lower)[:, None]
+        miss = problem.closest - tamed
+        smoothed = problem.spread @ smooth(problem.spread[known].T @ miss[known, 0])
+        ways = (smoothed[:, None], tamed - problem.flattest)
+        candidates = [_onto_target(problem, tamed, way, self._epsilon) for way in ways]
+        share = math.sqrt((self._epsilon - problem.least_loss) / (np.mean(miss[known] ** 2) + 1e-300))
+        at_label = np.isin(graph.sites, graph.sites[known])[:, None]
+        candidates.append(np.where(at_label, problem.closest - min(share * (1 - 1e-12), 1) * miss, tamed))
+        for candidate in candidates:
+            if candidate is not None and (constant := graph.lipschitz(candidate)) < self.upper:
+                self.best, self.upper = candidate, constant
 
 
 def _onto_target(problem: Problem, values: Array, direction: Array, epsilon: float) -> Array | None:

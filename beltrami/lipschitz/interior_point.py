@@ -85,7 +85,7 @@ class _Newton:
         # Newton's method needs many steps down an exponential's tail, and the barrier must wait for it.
         wait = min(mu * guess.x @ bent, gap) if self.program.exponential else 0
         target = max(gap * (1 - length) ** 2, gap / 100, wait / 2) / (point.shape[1] + self.weight)
-        wanted = -cones.product(guess.s, guess.z)
+        wanted = -cones.product(guess.s, guess.z) * min(4 * length, 1)  # a short guess foretells little
         wanted[0] += target
         product = self.weight * target - mu * self.room - guess.mu * guess.room * length
         of_the_loss = (product, length * guess.x @ bent / 2, length * guess.mu * bent)

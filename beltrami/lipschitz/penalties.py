@@ -53,7 +53,7 @@ class HeatKernel:
         near = neighborhoods.search_tree(points).query_ball_point(probes, reach, return_length=True).mean()
         if near * len(points) > _MAX_PAIRS:
             raise InputError(
-                f"at t = {t:g} the kernel joins some {near * len(points):.1e} pairs, and the limit is {_MAX_PAIRS:.0e}. "
+                f"at t = {t:g} the kernel joins some {near * len(points):.1e} pairs; the limit is {_MAX_PAIRS:.0e}. "
                 "Use a smaller t, or pass graph= to keep the kernel to its edges"
             )
         edges = neighborhoods.search_tree(points).query_pairs(reach, output_type="ndarray")

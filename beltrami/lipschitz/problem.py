@@ -91,7 +91,7 @@ class Problem:
         epsilon, least = checks.positive(epsilon, "epsilon", or_zero=True), self.least_loss
         if isinstance(self.loss_function, Logistic) and epsilon <= least + 1e-12:
             raise InputError(
-                f"epsilon = {epsilon:g} cannot be reached: the logistic loss here approaches {max(least, 0):.12f} as the "
+                f"epsilon = {epsilon:g} cannot be reached: the logistic loss tends to {max(least, 0):.12f} as the "
                 "logits grow without bound, and epsilon must be above that"
             )
         if epsilon < least * (1 - 1e-11):

@@ -36,7 +36,7 @@ class Training(Record):
     function: Fitted = field(metadata={"plain": False})
 
     def __repr__(self) -> str:
-        return f"Training({self.status}: L = {self.lipschitz:.5g} on this graph, loss {self.loss:.5g}, μ = {self.mu:.5g})"
+        return f"Training({self.status}: L = {self.lipschitz:.5g} on this graph, loss {self.loss:.5g})"
 
 
 class _Standing(NamedTuple):
@@ -86,7 +86,7 @@ def train(lagrangian: Lagrangian, epsilon: float | None, limit: float | None) ->
     status, message = Status.CONVERGED, f"no gain of {tolerance:g} at any step size after {step:,} steps"
     if best.infeasible:
         status, remedy = Status.INFEASIBLE, "Raise epsilon, or use a larger model or more steps"
-        message = f"the model did not reach epsilon = {epsilon:g} in {step:,} steps; its least loss was {loss:.4g}. {remedy}"
+        message = f"the model did not reach epsilon = {epsilon:g}; its least loss was {loss:.4g}. {remedy}"
     elif halvings <= _HALVINGS:
         status, message = (
             Status.STOPPED,

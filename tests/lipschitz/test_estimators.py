@@ -1,3 +1,4 @@
+import cvxpy
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
@@ -26,13 +27,18 @@ def test_the_closed_form_with_defaults():
 
 
 @pytest.mark.parametrize("columns", [0, slice(2)])
-def test_prediction_extends_the_fit_without_steepening_it(columns):
+def test_a_prediction_is_the_value_that_is_least_steep_towards_its_neighbours(columns):
     model = bt.LipschitzRegressor(0.01, neighbors=10).fit(X, X[:, columns])
     np.testing.assert_array_equal(model.predict(X), model.values_)
-    predicted, distances = model.predict(NEW), cdist(NEW, X)
-    slopes = cdist(predicted.reshape(100, -1), model.values_.reshape(400, -1)) / distances
-    assert np.take_along_axis(slopes, distances.argsort()[:, :10], 1).max() <= 1.03 * model.lipschitz_
     assert model.score(NEW, NEW[:, columns]) > 0.95
+    for predicted, distances in zip(model.predict(NEW[:10]), cdist(NEW[:10], X), strict=True):
+        near = distances.argsort()[:10]
+        values, best = model.values_[near].reshape(10, -1), cvxpy.Variable(predicted.size)
+        slopes = [cvxpy.norm(best - v) / d for v, d in zip(values, distances[near], strict=True)]
+        least = cvxpy.Problem(cvxpy.Minimize(cvxpy.maximum(*slopes))).solve("CLARABEL")
+        assert max(np.linalg.norm(values - predicted, axis=1) / distances[near]) == pytest.approx(
+            least, rel=2e-3
+        )
 
 
 def test_three_ways_to_give_geodesic_distances():
@@ -63,7 +69,7 @@ def test_cross_validation_respects_missing_labels():
     "settings", [{}, {"loss": "squared"}, {"loss": "absolute"}, {"model": "network"}], ids=str
 )
 @pytest.mark.parametrize(
-    ("names", "marker"), [([0, 1], -1), (["a", "b"], -1), (["a", "b"], None), ([2.0, 3.0], np.nan)]
+    ("names", "marker"), [([0, 1], -1), (["a", "b"], -1), (["a", "b"], None), ([2, 3], np.nan)]
 )
 def test_labels_spread_along_separate_moons(settings, names, marker):
     points, classes = make_moons(200, noise=0.04, random_state=0)

@@ -1,3 +1,4 @@
+import math
 import pickle
 
 import cvxpy
@@ -51,7 +52,7 @@ def test_the_projection_is_the_nearest_point():
 def test_the_gradient_norm_is_equation_194():
     values, distances = np.column_stack([SMOOTH, FEW[:, 2]]), np.linalg.norm(FEW[:, None] - FEW, axis=2)
     exact = [
-        max(np.linalg.norm(values[i] - values[j]) / d[j] for j in np.argsort(d)[1:8])
+        max(math.dist(values[i], values[j]) / d[j] for j in np.argsort(d)[1:8])
         for i, d in enumerate(distances)
     ]
     np.testing.assert_allclose(bt.Graph.from_points(FEW, 7).gradient_norms(values), exact)
