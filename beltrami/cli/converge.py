@@ -12,7 +12,9 @@ _LAW = "A number, or a law such as 0.2*N^-0.2."
 
 
 def converge(
-    manifold: Annotated[str, Option(help="Such as sphere, circle, flat-torus or 'torus(3,1)'.")] = "sphere",
+    manifold: Annotated[
+        str, Option(help="Such as sphere, swiss-roll, special-orthogonal or 'torus(3,1)'.")
+    ] = "sphere",
     dim: Annotated[int | None, Option(help="The dimension, for a manifold that has a choice.")] = None,
     estimator: Annotated[
         str, Option(help="point-cloud-laplacian or local-polynomial.")
@@ -20,6 +22,9 @@ def converge(
     function: Annotated[str, Option(help="A formula in x, y, z or x1..xD.")] = "x*y + x",
     quantity: Annotated[str, Option(help="laplacian, gradient, hessian or energy.")] = "laplacian",
     density: Annotated[str | None, Option(help="A positive formula; uniform by default.")] = None,
+    sampling: Annotated[str, Option(help="independent, quasi-random or grid.")] = "independent",
+    noise: Annotated[float, Option(help="The deviation of noise on the points.")] = 0,
+    value_noise: Annotated[float, Option(help="The deviation of noise on the values.")] = 0,
     sizes: Annotated[str, Option(help="Numbers of points, between commas.")] = "1000,4000,16000",
     replicates: Annotated[int, Option(help="Independent samples at each size.")] = 5,
     alpha: Annotated[float | None, Option(help="Use the heat time t = N^(-1/(d+2+alpha)).")] = None,
@@ -52,6 +57,9 @@ def converge(
             options.sizes(sizes),
             replicates=replicates,
             density=density,
+            sampling=sampling,
+            noise=noise,
+            value_noise=value_noise,
             rng=seed,
             progress=add_bar("study"),
         )

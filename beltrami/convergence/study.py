@@ -69,6 +69,9 @@ class Study(Record):
     manifold: str
     function: str
     density: str
+    sampling: str
+    noise: float
+    value_noise: float
     quantity: str
     seed: int
     sizes: list[int]
@@ -125,6 +128,9 @@ def study(
     *,
     replicates: int | Sequence[int] = 5,
     density: Formula = None,
+    sampling: str = "independent",
+    noise: float = 0,
+    value_noise: float = 0,
     expected: Limit | None = None,
     scored: int | None = 50_000,
     rng: Seed = None,
@@ -138,6 +144,9 @@ def study(
         quantity: "laplacian", "gradient", "hessian" or "energy".
         replicates: Independent samples at each size: one count, or one a size.
         density: A formula; uniform in volume by default.
+        sampling: "independent", "quasi-random" or "grid", as in ``manifold.sample``.
+        noise: The deviation of Gaussian noise on the points that the estimator sees.
+        value_noise: The same on the values.
         expected: What the Laplacian should tend to. By default the estimator's ``limit``, or else Δ.
         scored: Larger samples are scored on a random subset of this many points. None scores them all.
         progress: Is called with the fraction done.
@@ -152,20 +161,26 @@ def study(
     if np.ndim(sizes) != 1 or len(sizes) < 2:
         raise InputError(f"a rate needs at least two sizes; got {sizes!r}")
     manifold, seed = function.manifold, cells.root_seed(rng)
-    law, declared = manifold.density(density), getattr(estimator, "limit", Limit())
+    law, declared = (
+        manifold.sample(1, density, 0, sampling=sampling).density,
+        getattr(estimator, "limit", Limit()),
+    )
     limit = declared if expected is None else expected
     if not isinstance(limit, Limit):
         raise InputError(f"expected must be a Limit; got {limit!r}")
     most = None if scored is None else checks.integer(scored, "scored")
+    asked, plain = manifold.density(density), sampling == "independent" and not noise and not value_noise
+    if sampling == "grid" and not noise and not value_noise:
+        replicates = 1  # they would all be the same
     truth = _truth(function, quantity, limit, law)
 
     def measure(size: int, rng: np.random.Generator) -> dict[str, float]:
-        sample = manifold.sample(size, law, rng)
+        sample = manifold.sample(size, asked, rng, sampling=sampling, noise=noise)
         fitted: Any = (
             dataclasses.replace(estimator) if isinstance(estimator, Estimator) else copy.deepcopy(estimator)
         )
         fitted.fit(sample.points.copy())
-        method, values = getattr(fitted, quantity), function(sample)
+        method, values = getattr(fitted, quantity), function.observe(sample, value_noise, rng)
         rounding = 1e-13 * np.abs(values).max() / sample.points[:100].std(axis=0).max() ** _ORDERS[quantity]
         if quantity == "energy":
             return errors(method(values), truth(sample), rounding * np.abs(values).max())
@@ -182,12 +197,15 @@ def study(
         status = StudyStatus.INCOMPLETE
     elif error.means.min() < ROUNDING_FLOOR:
         status = StudyStatus.AT_FLOOR
-    has_theory = hasattr(estimator, "expected_slope") and (law.is_uniform or limit == declared)
+    has_theory = plain and manifold.boundary is None and (law.is_uniform or limit == declared)
     return Study(
         estimator=repr(estimator),
         manifold=str(manifold),
         function=str(function),
         density=str(law),
+        sampling=sampling,
+        noise=noise,
+        value_noise=value_noise,
         quantity=quantity,
         seed=seed,
         sizes=[int(size) for size in error.x],
@@ -196,7 +214,9 @@ def study(
         flagged=curves["flagged"].means,
         replicate_errors=error.replicates,
         rate=Rate.of(error),
-        expected_slope=estimator.expected_slope(quantity, manifold.dim) if has_theory else None,
+        expected_slope=estimator.expected_slope(quantity, manifold.dim)
+        if has_theory and hasattr(estimator, "expected_slope")
+        else None,
         status=status,
     )
 

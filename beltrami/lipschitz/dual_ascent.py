@@ -108,7 +108,7 @@ class _Bounds:
         self.proof = max(
             self.proof, Certificate.of(problem, flow), key=lambda c: c.least_lipschitz(self._epsilon)
         )
-        self.lower = self.proof.least_lipschitz(self._epsilon)
+        self.lower = min(self.proof.least_lipschitz(self._epsilon), self.upper)  # they can cross by rounding
 
     def offer_values(self, values: Array, smooth: Callable[[Array], Array]) -> None:
         """Envelopes tame the values to the lower bound, and then each of three ways restores the loss."""

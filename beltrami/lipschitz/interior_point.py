@@ -117,7 +117,9 @@ class _Newton:
         dx = self._solve(self.program.forces(self.scaling.inverse(total)) - self.residual - twist)
         dmu = droom = 0.0
         if self.weight:
-            dmu = (self.gradient @ dx + product / mu + bend) / (self.gradient @ response + self.room / mu)
+            dmu = float(
+                (self.gradient @ dx + product / mu + bend) / (self.gradient @ response + self.room / mu)
+            )
             dx, droom = dx - dmu * response, (product - self.room * dmu) / mu
         ds = self.scaling.inverse(self.program.slacks(dx))
         dz, falling = (

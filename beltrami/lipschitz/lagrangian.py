@@ -63,6 +63,7 @@ class Lagrangian:
         self.flat_loss = loss(np.broadcast_to(shift, problem.y.shape), problem.y) or 1.0
         self._rho = float(self._frame.gain / (radius * stretch)) ** 2 / points.shape[1]  # a typical L²
         self._decay = self.flat_loss * (method == "ambient")
+        self.typical_roughness = math.sqrt(self._decay or self._rho)
         self.first_mu = (self._decay or self._rho) / self.flat_loss * (1000 if self._decay else 3)
         self.mu, self.lam = (
             self.first_mu if settings.gamma is None else 1 / settings.gamma,

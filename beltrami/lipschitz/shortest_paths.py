@@ -16,7 +16,7 @@ class BetweenLabels:
 
     @staticmethod
     def pays(problem: Problem) -> bool:
-        count, outputs = problem.y.shape
+        count, outputs = map(int, problem.y.shape)
         return outputs == 1 and count <= 300 and count**2 <= len(problem.graph.edges)
 
     def __init__(self, problem: Problem) -> None:

@@ -37,7 +37,7 @@ class Tradeoff(Record):
         return np.max([0 * at, *lines], axis=0), np.interp(at, self.epsilon, self.lipschitz, left=np.inf)
 
     def plot(self, path: str | Path | None = None, *, ax: "Axes | None" = None) -> "Axes":
-        fine = np.union1d(np.linspace(*self.epsilon[[0, -1]], 400), self.epsilon)
+        fine = np.union1d(np.linspace(self.epsilon[0], self.epsilon[-1], 400), self.epsilon)
         low, high = self.bounds(fine)
         series = [Series("certified", self.epsilon, self.lipschitz, style="points")]
         series.append(Series("", fine, (low + high) / 2, low, high, "fit"))

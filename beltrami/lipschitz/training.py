@@ -57,6 +57,8 @@ def train(lagrangian: Lagrangian, epsilon: float | None, limit: float | None) ->
         _refuse_unreachable(lagrangian, epsilon)
     tolerance, max_steps = settings.tolerance or 2e-3, settings.max_steps or 20_000
     rate, history = settings.learning_rate or lagrangian.learner.rate, list[Snapshot]()
+    # A score that is on its way to zero would otherwise improve by some fraction for ever.
+    negligible = (0.03 * (epsilon or lagrangian.flat_loss), 0.3 * lagrangian.typical_roughness)
     best = mark = _Standing(True, math.inf)
     step = rounds = idle = halvings = 0
     while step < max_steps and halvings <= _HALVINGS:
@@ -70,7 +72,7 @@ def train(lagrangian: Lagrangian, epsilon: float | None, limit: float | None) ->
         if standing <= best:
             best, function = standing, lagrangian.freeze(pivot, factor)
             kept = pivot + factor * (values - pivot), factor * constant
-        gain = tolerance * (standing.score + (epsilon is None) * 1e-3 * lagrangian.flat_loss)
+        gain = tolerance * (standing.score + negligible[epsilon is not None and not standing.infeasible])
         mark, idle = (
             (standing, 0) if (standing.infeasible, standing.score + gain) < mark else (mark, idle + 1)
         )

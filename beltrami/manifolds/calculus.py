@@ -18,40 +18,64 @@ _BLOCK = 16_384  # rows evaluated at once, so that the temporaries of a long exp
 _multiply_out_powers = create_expand_pow_optimization(8)  # NumPy's x**3 is some 20 times slower than x*x*x
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Calculus:
     """A manifold as SymPy sees it.
 
     ``coordinates`` are the symbols that locate a point and ``position`` is that point in space. ``lift``
     turns partial derivatives with respect to the coordinates into the gradient along the manifold.
+    If that space lies in a larger one, the rows of ``axes`` span it, and only numbers are carried over.
     """
 
     coordinates: tuple[sympy.Symbol, ...]
     position: sympy.Matrix
     lift: sympy.Matrix
+    axes: Array | None = None
 
     @classmethod
     def on_level_set(cls, symbols: Sequence[sympy.Symbol], equations: Sequence[sympy.Expr]) -> "Calculus":
         """Where all ``equations`` vanish. Their gradients must be orthonormal there."""
-        normals = sympy.Matrix(equations).jacobian(symbols)
+        normals = sympy.Matrix(len(equations), len(symbols), lambda i, j: equations[i].diff(symbols[j]))
         return cls(tuple(symbols), sympy.Matrix(symbols), sympy.eye(len(symbols)) - normals.T * normals)
 
     @cached_property
-    def projector(self) -> sympy.Matrix:
-        """The orthogonal projector onto the tangent space."""
-        return self.jacobian(self.position)
+    def ambient_position(self) -> sympy.Matrix:
+        if self.axes is None:
+            return self.position
+        return sympy.Matrix(self.axes.T).applyfunc(lambda entry: sympy.Float(entry, 17)) * self.position
 
-    def jacobian(self, field: sympy.Matrix) -> sympy.Matrix:
-        """Row i is the gradient of component i."""
-        partials = field.jacobian(self.coordinates)
+    def placed(self, vectors: Array) -> Array:
+        """Along the last axis, in the larger space."""
+        return vectors if self.axes is None else vectors @ self.axes
+
+    def partials(self, field: sympy.Matrix) -> sympy.Matrix:
         # A kink's delta function vanishes everywhere off the kink.
-        return partials.replace(sympy.DiracDelta, lambda *_: sympy.S.Zero) * self.lift.T
+        return field.jacobian(self.coordinates).replace(sympy.DiracDelta, lambda *_: sympy.S.Zero)
 
     def gradient(self, scalar: sympy.Expr) -> sympy.Matrix:
-        return self.jacobian(sympy.Matrix([scalar])).T
+        return self.lift * self.partials(sympy.Matrix([scalar])).T
 
     def divergence(self, field: sympy.Matrix) -> sympy.Expr:
-        return self.jacobian(field).trace()
+        return sympy.Add(*self.partials(field).multiply_elementwise(self.lift))
+
+    def rates(self, field: sympy.Matrix) -> Callable[[Array], Array]:
+        """A function to (n, D, D) whose row i is the gradient of component i. For ``position`` it is the
+        projector onto the tangent space. The product is numerical, which keeps a large D cheap."""
+        factors = self.evaluator([*self.partials(field), *self.lift])
+
+        def evaluate(coordinates: Array) -> Array:
+            partials, lift = (
+                factors(coordinates).reshape(len(coordinates), 2, *self.lift.shape).swapaxes(0, 1)
+            )
+            return self.placed(self.placed(lift @ partials.mT).mT)
+
+        return evaluate
+
+    def renamed(self, coordinates: Sequence[sympy.Symbol]) -> "Calculus":
+        names = dict(zip(self.coordinates, coordinates, strict=True))
+        return Calculus(
+            tuple(coordinates), self.position.xreplace(names), self.lift.xreplace(names), self.axes
+        )
 
     def evaluator(self, expressions: Sequence[sympy.Expr]) -> Callable[[Array], Array]:
         """A NumPy function from coordinates, (n, m), to the values of the expressions, (n, len)."""

@@ -12,7 +12,7 @@ import sympy
 from numpy.typing import ArrayLike
 
 from beltrami._core import checks
-from beltrami._core.arrays import Array
+from beltrami._core.arrays import Array, Seed
 from beltrami._core.errors import InputError
 from beltrami._core.limit import Limit
 from beltrami.manifolds.formula import Formula
@@ -36,15 +36,22 @@ class Function:
         """The values, (n,)."""
         return self.at_coordinates(self.manifold.locate(points))
 
+    def observe(self, points: Sample | ArrayLike, noise: float, rng: Seed = None) -> Array:
+        """The values, with independent Gaussian noise of this deviation."""
+        values = self(points)
+        if checks.positive(noise, "the noise on the values", or_zero=True):
+            values += noise * checks.as_generator(rng).standard_normal(len(values))
+        return values
+
     def gradient(self, points: Sample | ArrayLike) -> Array:
         """∇f, (n, D)."""
-        return self._finite(self._gradient(self.manifold.locate(points)), "the gradient of")
+        vectors = self._finite(self._gradient(self.manifold.locate(points)), "the gradient of")
+        return self.manifold.calculus.placed(vectors)
 
     def hessian(self, points: Sample | ArrayLike) -> Array:
         """The covariant Hessian, (n, D, D). It is symmetric and sends normal vectors to zero."""
-        projector = self.manifold.projector(points)
         rates = self._finite(self._gradient_rates(self.manifold.locate(points)), "the Hessian of")
-        return projector @ rates.reshape(projector.shape)
+        return self.manifold.projector(points) @ rates
 
     def laplacian(self, points: Sample | ArrayLike) -> Array:
         """The Laplace-Beltrami operator Δf = div grad f, (n,)."""
@@ -88,8 +95,15 @@ class Function:
         return values if np.isfinite(values).all() else checks.finite(values, f"{what} {self!s:.200}")
 
     @cached_property
+    def intrinsic(self) -> sympy.Expr:
+        """The expression in the coordinates that the manifold's calculus uses."""
+        return self.expression.xreplace(
+            dict(zip(self.manifold.symbols, self.manifold.calculus.ambient_position, strict=True))
+        )
+
+    @cached_property
     def gradient_expression(self) -> sympy.Matrix:
-        return self.manifold.calculus.gradient(self.expression)
+        return self.manifold.calculus.gradient(self.intrinsic)
 
     @cached_property
     def _laplacian(self) -> sympy.Expr:
@@ -97,7 +111,7 @@ class Function:
 
     @cached_property
     def _value(self) -> Callable[[Array], Array]:
-        return self.manifold.calculus.evaluator([self.expression])
+        return self.manifold.calculus.evaluator([self.intrinsic])
 
     @cached_property
     def _gradient(self) -> Callable[[Array], Array]:
@@ -105,8 +119,7 @@ class Function:
 
     @cached_property
     def _gradient_rates(self) -> Callable[[Array], Array]:
-        calculus = self.manifold.calculus
-        return calculus.evaluator(list(calculus.jacobian(self.gradient_expression)))
+        return self.manifold.calculus.rates(self.gradient_expression)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Function, (self.manifold, self.expression)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import sympy
@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from beltrami._core import checks
 from beltrami._core.arrays import Array, Seed
 from beltrami._core.errors import InputError, NotKnownError
+from beltrami.manifolds import designs
 from beltrami.manifolds.calculus import Calculus
 from beltrami.manifolds.density import Density
 from beltrami.manifolds.formula import Formula, parse
@@ -28,13 +29,10 @@ _MAX_NODES = 3_000_000
 class Manifold(ABC):
     """A compact submanifold of Euclidean space whose calculus is known exactly.
 
-    A subclass is a frozen dataclass with ``dim``, ``ambient_dim`` and the abstract methods below. Where
-    geodesics or eigenfunctions are known it also overrides ``_log``, ``_exp`` and ``_eigenpairs``.
+    A subclass is a frozen dataclass with ``dim``, ``ambient_dim``, ``_from_cube``, ``_quadrature`` and either
+    ``_equations`` or its own ``calculus``. Its private methods speak of points by the coordinates of that
+    calculus, which by default are the ambient ones. What else is known, it overrides.
     """
-
-    @property
-    def has_boundary(self) -> bool:
-        return False
 
     if TYPE_CHECKING:  # subclasses supply these as fields or as properties
 
@@ -44,19 +42,36 @@ class Manifold(ABC):
         def ambient_dim(self) -> int: ...
 
     @abstractmethod
-    def _equations(self) -> list[sympy.Expr]:
-        """Expressions in ``symbols`` that vanish on the manifold and have orthonormal gradients there."""
-
-    @abstractmethod
     def _from_cube(self, cube: Array) -> Array:
-        """Maps (n, dim) points of the unit cube onto the manifold, keeping volumes in proportion."""
+        """Maps (n, dim) points of the unit cube onto the manifold."""
 
     @abstractmethod
     def _quadrature(self, order: int) -> tuple[Array, Array]:
         """Nodes and weights of a rule with about ``order`` nodes along each dimension."""
 
-    def _uniform(self, count: int, rng: np.random.Generator) -> Array:
+    def _equations(self) -> list[sympy.Expr]:
+        """Expressions in ``symbols`` that vanish on the manifold and have orthonormal gradients there."""
+        return []
+
+    @property
+    def _stretch(self) -> sympy.Expr:
+        """By how much ``_from_cube`` stretches volume, but for a constant factor."""
+        return sympy.S.One
+
+    @property
+    def _boundary(self) -> sympy.Expr | None:
+        return None
+
+    def _propose(self, count: int, rng: np.random.Generator) -> Array:
+        """Points with the law of ``_from_cube``, by a quicker way where there is one."""
         return self._from_cube(rng.random((count, self.dim)))
+
+    def _embed(self, coordinates: Array) -> Array:
+        return coordinates
+
+    def _invert(self, points: Array) -> tuple[Array, Array]:
+        """The coordinates of points, and about how far each is from the manifold."""
+        return points, np.abs(self._residuals(points)).max(axis=1, initial=0)
 
     def _log(self, base: Array, points: Array) -> Array:
         raise NotKnownError(f"geodesics on {self} have no closed form")
@@ -81,42 +96,81 @@ class Manifold(ABC):
         return Calculus.on_level_set(self.symbols, self._equations())
 
     def function(self, formula: Formula) -> Function:
-        """A test function from text or SymPy, in x, y, z or x1..xD."""
+        """A test function from text or SymPy, in x, y, z or x1..xD, and in a parametrisation's parameters."""
         if isinstance(formula, Function):
             if formula.manifold != self:
                 raise InputError(f"{formula} is not a function on {self}")
             return formula
         names = dict(zip("xyz", self.symbols, strict=False))
         names |= {f"x{i + 1}": symbol for i, symbol in enumerate(self.symbols)}
+        names |= {symbol.name: symbol for symbol in self.calculus.coordinates}
         return _function(self, parse(formula, names))
+
+    @property
+    def boundary(self) -> Function | None:
+        """A function that is positive inside and zero on the boundary. None on a closed manifold."""
+        return None if self._boundary is None else self.function(self._boundary)
 
     def density(self, formula: Formula = None) -> Density:
         """The probability density proportional to ``formula``; uniform in volume by default."""
         if isinstance(formula, Density):
-            formula = formula.shape
+            self.function(formula.shape)  # refuses one on another manifold
+            return formula
         return _density(self.function(1 if formula is None else formula))
 
     # Points
 
-    def sample(self, size: int, density: Formula = None, rng: Seed = None) -> Sample:
-        """``size`` independent points, drawn exactly from ``density``."""
+    def sample(
+        self,
+        size: int,
+        density: Formula = None,
+        rng: Seed = None,
+        *,
+        sampling: str = "independent",
+        noise: float = 0,
+    ) -> Sample:
+        """``size`` points, drawn exactly from ``density``.
+
+        Args:
+            sampling: "independent", "quasi-random" (scrambled Sobol') or "grid". A grid takes no density. It is
+                uniform in volume, except on an ellipsoid or a parametrisation, where it is regular in the
+                chart and the sample's ``density`` says what that comes to.
+            noise: The deviation of Gaussian noise on every ambient coordinate.
+        """
+        size, generator = checks.integer(size, "the sample size"), checks.as_generator(rng)
         law = self.density(density)
-        return Sample(law.draw(checks.integer(size, "the sample size"), checks.as_generator(rng)), law)
+        if checks.choice(sampling, "sampling", designs.SAMPLINGS) != "grid":
+            coordinates = law.draw(size, generator, quasi=sampling == "quasi-random")
+        elif law.is_uniform:
+            cube = designs.grid(
+                size, designs.side_lengths(lambda u: self._embed(self._from_cube(u)), self.dim)
+            )
+            coordinates, law = (
+                self._from_cube(cube),
+                Density(self.function(1 / self._stretch), known_positive=True),
+            )
+        else:
+            raise NotKnownError(f"no grid on {self} has the density {law}; use sampling='quasi-random'")
+        points = self._embed(coordinates)
+        if checks.positive(noise, "noise", or_zero=True):
+            points = points + noise * generator.standard_normal(points.shape)
+        repeatable = isinstance(rng, int) and sampling == "independent" and not noise
+        return Sample(points, law, coordinates, cast(int, rng) if repeatable else None)
 
     def locate(self, points: Sample | ArrayLike) -> Array:
         """The coordinates of points, which must lie on the manifold."""
         if isinstance(points, Sample) and points.manifold == self:
-            return points.points
+            return points.coordinates
         array = checks.as_points(np.atleast_2d(checks.as_real(points, "points")), width=self.ambient_dim)
-        # Wide enough to let single-precision copies of true points through.
-        off = ~(np.abs(self._residuals(array)).max(axis=1) <= 1e-6 * np.linalg.norm(array, axis=1))
+        coordinates, misses = self._invert(array)
+        off = ~(misses <= 1e-6 * self._extent)  # wide enough for single-precision copies of true points
         if off.any():
             raise InputError(f"points do not lie on {self}: see {checks.name_rows(off)}")
-        return array
+        return coordinates
 
     def projector(self, points: Sample | ArrayLike) -> Array:
         """The orthogonal projectors onto the tangent spaces, (n, D, D)."""
-        return self._projector(self.locate(points)).reshape(-1, self.ambient_dim, self.ambient_dim)
+        return checks.finite(self._projector(self.locate(points)), f"the tangent space of {self}")
 
     def frames(self, points: Sample | ArrayLike) -> Array:
         """Orthonormal tangent frames, (n, d, D). They do not vary continuously."""
@@ -128,7 +182,11 @@ class Manifold(ABC):
 
     @cached_property
     def _projector(self) -> Callable[[Array], Array]:
-        return self.calculus.evaluator(list(self.calculus.projector))
+        return self.calculus.rates(self.calculus.position)
+
+    @cached_property
+    def _extent(self) -> float:
+        return float(np.abs(self._embed(self._propose(64, np.random.default_rng(0)))).max())
 
     # Geodesics. Arguments are paired row by row, and a single point pairs with every row.
 
@@ -141,12 +199,15 @@ class Manifold(ABC):
         vectors = checks.as_points(np.atleast_2d(tangent_vectors), "tangent vectors", width=self.ambient_dim)
         start, vectors = _paired(self.locate(base), vectors)
         normal_part = np.linalg.norm(
-            vectors - np.einsum("nij,nj->ni", self.projector(start), vectors), axis=1
+            vectors - np.einsum("nij,nj->ni", self._projector(start), vectors), axis=1
         )
-        leaving = normal_part > 1e-6 * np.linalg.norm(vectors, axis=1) + 1e-12 * np.linalg.norm(start, axis=1)
+        leaving = normal_part > 1e-6 * np.linalg.norm(vectors, axis=1) + 1e-12 * self._extent
         if leaving.any():
             raise InputError(f"the vectors are not tangent to {self}: see {checks.name_rows(leaving)}")
-        return self._exp(start, vectors)
+        ends = self._embed(self._exp(start, vectors))
+        if self._boundary is not None and (gone := self._invert(ends)[1] > 1e-6 * self._extent).any():
+            raise InputError(f"the geodesics leave {self}: see {checks.name_rows(gone)}")
+        return ends
 
     def distance(self, first: Sample | ArrayLike, second: Sample | ArrayLike) -> Array:
         """Geodesic distances, (n,)."""
@@ -161,6 +222,13 @@ class Manifold(ABC):
     @cached_property
     def volume(self) -> float:
         return self.integrate(1)
+
+    def quadrature(self, order: int) -> tuple[Sample, Array]:
+        """The nodes and weights of a rule for ∫ dV, with about ``order`` nodes along each dimension."""
+        nodes, weights = self._quadrature(
+            checks.integer(order, "order", at_most=round(_MAX_NODES ** (1 / self.dim)))
+        )
+        return Sample(self._embed(nodes), self.density(), nodes), weights
 
     def integrate(self, integrand: Formula, tolerance: float = 1e-9) -> float:
         """∫ integrand dV, by rules of rising order until three agree to ``tolerance`` times ∫ |integrand|."""
@@ -180,7 +248,7 @@ class Manifold(ABC):
                 return estimates[-1]
             order += max(1, order // (self.dim + 1))
         raise NotKnownError(
-            f"quadrature on {self} cannot reach a relative error of {tolerance:g} for {function.expression}: "
+            f"quadrature on {self} cannot reach a relative error of {tolerance:g} for {function!s:.200}: "
             "the dimension is too high or the integrand too rough. Pass a larger tolerance"
         )
 
@@ -206,5 +274,5 @@ _density = lru_cache(maxsize=128)(Density)
 def _paired(first: Array, second: Array) -> tuple[Array, Array]:
     if len(first) != len(second) and 1 not in (len(first), len(second)):
         raise InputError(f"cannot pair {len(first)} rows with {len(second)}")
-    first, second = np.broadcast_arrays(first, second)
-    return first, second
+    count = max(len(first), len(second))
+    return np.broadcast_to(first, (count, first.shape[1])), np.broadcast_to(second, (count, second.shape[1]))

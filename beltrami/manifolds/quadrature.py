@@ -1,6 +1,7 @@
 """Building blocks for the manifolds' quadrature rules."""
 
 import numpy as np
+from scipy import special
 
 from beltrami._core.arrays import Array
 
@@ -20,3 +21,9 @@ def product(*rules: Rule) -> Rule:
         nodes = np.hstack([np.repeat(nodes, len(more_nodes), axis=0), np.tile(more_nodes, (len(nodes), 1))])
         weights = np.outer(weights, more_weights).ravel()
     return nodes, weights
+
+
+def interval(order: int, low: float, high: float) -> Rule:
+    """Gauss and Legendre's."""
+    nodes, weights = special.roots_legendre(order)
+    return low + (high - low) * (nodes[:, None] + 1) / 2, weights * (high - low) / 2

@@ -16,10 +16,15 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sample:
-    """Points of a manifold, (n, D). It can stand wherever an array of points can."""
+    """Points of a manifold, (n, D). It can stand wherever an array of points can.
+
+    Under noise, ``points`` are what an estimator sees, and exact values still refer to the points before it.
+    """
 
     points: Array
     density: Density
+    coordinates: Array  # of the true points, as the manifold's calculus wants them
+    seed: int | None = None  # where that, the size and the density are all it takes to draw it again
 
     @property
     def manifold(self) -> Manifold:
@@ -29,10 +34,15 @@ class Sample:
         return len(self.points)
 
     def __getitem__(self, rows: Any) -> Sample:
-        return Sample(np.atleast_2d(self.points[rows, :]), self.density)
+        return Sample(
+            np.atleast_2d(self.points[rows, :]), self.density, np.atleast_2d(self.coordinates[rows, :])
+        )
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.array(self.points, dtype=dtype, copy=copy)
 
     def __repr__(self) -> str:
+        if self.seed is not None:
+            density = "" if self.density.is_uniform else f", {str(self.density)!r}"
+            return f"{self.manifold}.sample({len(self)}{density}, rng={self.seed})"
         return f"Sample({len(self):,} points of {self.manifold}, density {self.density})"

@@ -40,7 +40,7 @@ class Sphere(Manifold):
         radius = exact(self.radius)
         return [(sum(x**2 for x in self.symbols) - radius**2) / (2 * radius)]
 
-    def _uniform(self, count: int, rng: np.random.Generator) -> Array:
+    def _propose(self, count: int, rng: np.random.Generator) -> Array:
         points = rng.standard_normal((count, self.ambient_dim))
         points *= (self.radius / np.sqrt(np.einsum("ij,ij->i", points, points)))[:, None]
         return points
@@ -80,7 +80,7 @@ class Sphere(Manifold):
 
     def _eigenpairs(self) -> Iterator[tuple[float, sympy.Expr]]:
         for degree in itertools.count():
-            for harmonic in _harmonics(self.symbols, degree):
+            for harmonic in harmonics(self.symbols, degree):
                 yield degree * (degree + self.dim - 1) / self.radius**2, harmonic
 
 
@@ -91,7 +91,7 @@ class Circle(Sphere):
     dim: int = field(default=1, init=False, repr=False)
 
 
-def _harmonics(symbols: Sequence[sympy.Symbol], degree: int) -> Iterator[sympy.Expr]:
+def harmonics(symbols: Sequence[sympy.Symbol], degree: int) -> Iterator[sympy.Expr]:
     """An orthogonal basis of the homogeneous harmonic polynomials, by separating the last variable."""
     if len(symbols) == 2:
         yield from sympy.expand((symbols[0] + sympy.I * symbols[1]) ** degree).as_real_imag()[
@@ -103,4 +103,4 @@ def _harmonics(symbols: Sequence[sympy.Symbol], degree: int) -> Iterator[sympy.E
         rest = degree - inner
         profile = sympy.Poly(sympy.gegenbauer(rest, inner + sympy.Rational(len(symbols) - 2, 2), s), s)
         zonal = sum(c * symbols[-1] ** k * norm_squared ** ((rest - k) // 2) for (k,), c in profile.terms())
-        yield from (zonal * harmonic for harmonic in _harmonics(symbols[:-1], inner))
+        yield from (zonal * harmonic for harmonic in harmonics(symbols[:-1], inner))

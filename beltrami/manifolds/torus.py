@@ -36,12 +36,12 @@ class Torus(Manifold):
         (x, y, z), R, r = self.symbols, exact(self.R), exact(self.r)
         return [((sympy.sqrt(x**2 + y**2) - R) ** 2 + z**2 - r**2) / (2 * r)]
 
-    def _uniform(self, count: int, rng: np.random.Generator) -> Array:
+    def _propose(self, count: int, rng: np.random.Generator) -> Array:
         # The tube angle has density ∝ R + r cos φ. Reflecting φ to π - φ flips the cosine, so the area that
         # a uniform angle puts in excess on the inside is exactly what it lacks on the outside.
         turn, tube = rng.uniform(0, 2 * np.pi, (2, count))
         excess = rng.random(count) < -self.r / self.R * np.cos(tube)
-        return self._embed(turn, np.where(excess, np.pi - tube, tube))
+        return self._at_angles(turn, np.where(excess, np.pi - tube, tube))
 
     def _from_cube(self, cube: Array) -> Array:
         # Newton's method on the tube angle's distribution function φ + (r/R) sin φ. It is concave on [0, π]
@@ -50,13 +50,13 @@ class Torus(Manifold):
         tube = np.zeros_like(target)
         while np.abs(miss := tube + ratio * np.sin(tube) - target).max() > 4e-15:
             tube -= miss / (1 + ratio * np.cos(tube))
-        return self._embed(2 * np.pi * cube[:, 0], tube)
+        return self._at_angles(2 * np.pi * cube[:, 0], tube)
 
     def _quadrature(self, order: int) -> tuple[Array, Array]:
         nodes, weights = quadrature.product(quadrature.angles(order), quadrature.angles(order))
         turn, tube = nodes.T
-        return self._embed(turn, tube), weights * self.r * (self.R + self.r * np.cos(tube))
+        return self._at_angles(turn, tube), weights * self.r * (self.R + self.r * np.cos(tube))
 
-    def _embed(self, turn: Array, tube: Array) -> Array:
+    def _at_angles(self, turn: Array, tube: Array) -> Array:
         from_axis = self.R + self.r * np.cos(tube)
         return np.column_stack([from_axis * np.cos(turn), from_axis * np.sin(turn), self.r * np.sin(tube)])

@@ -11,9 +11,13 @@ from numpy.typing import ArrayLike
 from beltrami._core.arrays import Array
 from beltrami._core.errors import InputError, MissingExtraError
 from beltrami.manifolds.density import Density
+from beltrami.manifolds.ellipsoid import Ellipsoid
+from beltrami.manifolds.flat import Disk, Interval
 from beltrami.manifolds.flat_torus import FlatTorus
 from beltrami.manifolds.function import Function
+from beltrami.manifolds.hemisphere import Hemisphere
 from beltrami.manifolds.manifold import Manifold
+from beltrami.manifolds.rotations import SpecialOrthogonal
 from beltrami.manifolds.sample import Sample
 from beltrami.manifolds.sphere import Circle, Sphere
 from beltrami.manifolds.torus import Torus
@@ -32,6 +36,11 @@ _SHAPES: tuple[Manifold, ...] = (
     Sphere(radius=2),
     Torus(3, 1),
     FlatTorus(3),
+    Ellipsoid(),
+    SpecialOrthogonal(),
+    Interval(),
+    Disk(),
+    Hemisphere(),
 )
 AnyManifold = Manifold | st.SearchStrategy[Manifold] | None
 
@@ -40,7 +49,9 @@ def manifolds(
     min_dim: int = 1, max_dim: int = 3, boundary: bool | None = False
 ) -> st.SearchStrategy[Manifold]:
     """Manifolds of about unit size. ``boundary`` is False for closed ones, True for the others, None for both."""
-    shapes = [m for m in _SHAPES if min_dim <= m.dim <= max_dim and boundary in (None, m.has_boundary)]
+    shapes = [
+        m for m in _SHAPES if min_dim <= m.dim <= max_dim and boundary in (None, m.boundary is not None)
+    ]
     if not shapes:
         raise InputError(f"no manifold on offer has dimension {min_dim} to {max_dim} and {boundary=}")
     return st.sampled_from(shapes)

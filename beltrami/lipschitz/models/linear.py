@@ -62,7 +62,7 @@ class RadialBasis(Basis):
     width: float = 1.5
 
     def _features(self, points: Array) -> Predictor:
-        chosen, gaps = [], np.linalg.norm(points, axis=1) + 1e9
+        chosen, gaps = list[Array](), np.linalg.norm(points, axis=1) + 1e9
         while len(chosen) < checks.integer(self.centers, "centers", at_most=MAX_FEATURES) and gaps.max() > 0:
             chosen.append(points[np.argmax(gaps)])  # each is the point farthest from those before it
             spacing, gaps = gaps.max(), np.minimum(gaps, np.linalg.norm(points - chosen[-1], axis=1))

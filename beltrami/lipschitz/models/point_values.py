@@ -33,7 +33,7 @@ class _ValueLearner:
 
     def forward(self, rows: Rows) -> Array:
         self._rows = rows
-        return self._values[self._sites[rows]]
+        return np.asarray(self._values[self._sites[rows]])
 
     def descend(self, gradient: Array, rate: float, decay: float) -> None:
         at_sites = (np.bincount(self._sites[self._rows], column, len(self._values)) for column in gradient.T)

@@ -1,0 +1,101 @@
+"""Convex pieces of Euclidean space. Their spectra are Neumann's, which is what graph Laplacians tend to."""
+
+import heapq
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import sympy
+from scipy import special
+
+from beltrami._core import checks
+from beltrami._core.arrays import Array
+from beltrami.manifolds import quadrature
+from beltrami.manifolds.formula import exact
+from beltrami.manifolds.manifold import Manifold
+
+
+class _Convex(Manifold):
+    def _log(self, base: Array, points: Array) -> Array:
+        return points - base
+
+    def _exp(self, base: Array, tangent_vectors: Array) -> Array:
+        return base + tangent_vectors
+
+
+@dataclass(frozen=True)
+class Interval(_Convex):
+    """[0, length]."""
+
+    length: float = 1
+    dim: ClassVar[int] = 1
+    ambient_dim: ClassVar[int] = 1
+
+    def __post_init__(self) -> None:
+        checks.positive(self.length, "length")
+
+    @property
+    def _boundary(self) -> sympy.Expr:
+        return self.symbols[0] * (exact(self.length) - self.symbols[0])
+
+    def _from_cube(self, cube: Array) -> Array:
+        return self.length * cube
+
+    def _quadrature(self, order: int) -> tuple[Array, Array]:
+        return quadrature.interval(order, 0, self.length)
+
+    def _invert(self, points: Array) -> tuple[Array, Array]:
+        return points, np.abs(points[:, 0] - self.length / 2) - self.length / 2
+
+    def _eigenpairs(self) -> Iterator[tuple[float, sympy.Expr]]:
+        for k in itertools.count():
+            yield (
+                (k * math.pi / self.length) ** 2,
+                sympy.cos(k * sympy.pi * self.symbols[0] / exact(self.length)),
+            )
+
+
+@dataclass(frozen=True)
+class Disk(_Convex):
+    """About the origin of the plane."""
+
+    radius: float = 1
+    dim: ClassVar[int] = 2
+    ambient_dim: ClassVar[int] = 2
+
+    def __post_init__(self) -> None:
+        checks.positive(self.radius, "radius")
+
+    @property
+    def _boundary(self) -> sympy.Expr:
+        return exact(self.radius) ** 2 - sum(x**2 for x in self.symbols)
+
+    def _from_cube(self, cube: Array) -> Array:
+        return _polar(self.radius * np.sqrt(cube[:, 0]), 2 * np.pi * cube[:, 1])
+
+    def _quadrature(self, order: int) -> tuple[Array, Array]:
+        nodes, weights = quadrature.product(
+            quadrature.interval(order, 0, self.radius), quadrature.angles(2 * order)
+        )
+        return _polar(*nodes.T), weights * nodes[:, 0]
+
+    def _invert(self, points: Array) -> tuple[Array, Array]:
+        return points, np.linalg.norm(points, axis=1) - self.radius
+
+    def _eigenpairs(self) -> Iterator[tuple[float, sympy.Expr]]:
+        """J_m(kr) times a wave, where k·radius is the n-th zero of J_m'."""
+        (x, y), queue = self.symbols, [(0.0, 0, 0)]
+        r = sympy.sqrt(x**2 + y**2)
+        while True:
+            zero, m, n = heapq.heappop(queue)
+            for order, number in [(m, n + 1)] + [(m + 1, 1)] * (n == (m > 0)):
+                heapq.heappush(queue, (float(special.jnp_zeros(order, number)[-1]), order, number))
+            for wave in sympy.expand((x + sympy.I * y) ** m).as_real_imag()[: 1 + (m > 0)]:
+                yield (zero / self.radius) ** 2, sympy.besselj(m, exact(zero / self.radius) * r) * wave / r**m
+
+
+def _polar(radii: Array, angles: Array) -> Array:
+    return np.column_stack([radii * np.cos(angles), radii * np.sin(angles)])

@@ -1,0 +1,180 @@
+"""A manifold of the user's own, from a parametrisation."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import sympy
+from scipy.spatial import KDTree
+
+from beltrami._core import checks
+from beltrami._core.arrays import Array, Mask
+from beltrami._core.errors import InputError
+from beltrami.manifolds import quadrature
+from beltrami.manifolds.calculus import Calculus
+from beltrami.manifolds.extremes import extremes
+from beltrami.manifolds.formula import Formula, parse
+from beltrami.manifolds.manifold import Manifold
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Parametrized(Manifold):
+    """The image of a box, as in ``Parametrized(["cos(u)", "sin(u)", "v"], {"u": (0, "2*pi"), "v": (0, 1)})``.
+
+    Opposite faces that meet smoothly are glued, and the others count as boundary. The metric may degenerate
+    on a face, as at a pole, but not inside. Formulas may use the parameters as well as x, y, z or x1..xD.
+    """
+
+    position: tuple[sympy.Expr, ...]
+    ranges: tuple[tuple[sympy.Symbol, sympy.Expr, sympy.Expr], ...]
+    name: str
+
+    def __init__(
+        self, position: Sequence[Formula], ranges: Mapping[Formula, tuple[Formula, Formula]], name: str = ""
+    ) -> None:
+        if (
+            isinstance(position, str)
+            or not isinstance(ranges, Mapping)
+            or not 1 <= len(ranges) <= min(len(position), 4)
+        ):
+            raise InputError(
+                "a parametrisation is a list of formulas, and a dict from each parameter to its (low, high). "
+                "It has 1 to 4 parameters, and no fewer formulas"
+            )
+        symbols = {str(key): sympy.Symbol(str(key), real=True) for key in ranges}
+        limits = []
+        for symbol, ends in zip(symbols.values(), ranges.values(), strict=True):
+            if not symbol.name.isidentifier() or re.fullmatch(r"x\d+|pi|e|E", symbol.name):
+                raise InputError(f"a parameter cannot be called {symbol.name!r}")
+            if np.shape(ends) != (2,) or not parse(ends[0], {}) < parse(ends[1], {}):
+                raise InputError(f"the range of {symbol} must be (low, high), with low < high; got {ends!r}")
+            limits.append((symbol, parse(ends[0], {}), parse(ends[1], {})))
+        self.__dict__.update(
+            position=tuple(parse(f, symbols) for f in position), ranges=tuple(limits), name=name
+        )
+        self._check()
+
+    def _check(self) -> None:
+        def least_stretch(cube: Array) -> Array:
+            frames = self._chart(self._in_box(1e-3 + 0.998 * cube))[1] * np.diff(self._box, axis=0)
+            if not np.isfinite(frames).all():
+                raise InputError(f"{self} is not real and differentiable on all of its ranges")
+            return np.asarray(np.linalg.svd(frames, compute_uv=False)[:, -1])
+
+        least, greatest = extremes(least_stretch, self.dim)
+        if not least > 1e-7 * greatest or not greatest > 1e-12 * self._extent:
+            raise InputError(
+                f"the metric of {self} is degenerate: its derivative loses rank inside the ranges"
+            )
+        cube = np.random.default_rng(0).random((200, self.dim))
+        found = self._invert(self._embed(self._in_box(cube)))
+        elsewhere = np.abs((found[0] - self._in_box(cube)) / np.diff(self._box, axis=0)).max(axis=1) > 1e-4
+        if np.mean(elsewhere & (found[1] < 1e-10 * self._extent)) > 0.02:
+            raise InputError(f"{self} covers some of itself more than once; narrow the ranges")
+
+    @property
+    def dim(self) -> int:
+        return len(self.ranges)
+
+    @property
+    def ambient_dim(self) -> int:
+        return len(self.position)
+
+    @cached_property
+    def symbols(self) -> tuple[sympy.Symbol, ...]:
+        if any(symbol.name in ("x", "y", "z") for symbol, *_ in self.ranges):
+            return tuple(sympy.symbols(f"x1:{self.ambient_dim + 1}", real=True))
+        return super().symbols
+
+    @cached_property
+    def _jacobian(self) -> sympy.Matrix:
+        return sympy.Matrix(self.position).jacobian([symbol for symbol, *_ in self.ranges])
+
+    @cached_property
+    def _metric(self) -> sympy.Matrix:
+        return (self._jacobian.T * self._jacobian).applyfunc(_tidied)
+
+    @cached_property
+    def calculus(self) -> Calculus:
+        lift = self._jacobian * self._metric.adjugate("berkowitz") / self._metric.det("berkowitz")
+        return Calculus(tuple(symbol for symbol, *_ in self.ranges), sympy.Matrix(self.position), lift)
+
+    @cached_property
+    def _stretch(self) -> sympy.Expr:
+        return sympy.sqrt(self._metric.det("berkowitz"))
+
+    @property
+    def _boundary(self) -> sympy.Expr | None:
+        sides = [
+            (u - a) * (b - u) for (u, a, b), glued in zip(self.ranges, self._glued, strict=True) if not glued
+        ]
+        return sympy.Mul(*sides) if sides else None
+
+    @cached_property
+    def _box(self) -> Array:
+        return np.array([ends for _, *ends in self.ranges], float).T
+
+    @cached_property
+    def _glued(self) -> Mask:
+        cube, glued = np.random.default_rng(0).random((16, self.dim)), []
+        for axis in np.eye(self.dim):
+            faces = [self._chart(self._in_box(cube * (1 - axis) + side * axis)) for side in (0, 1)]
+            glued.append(
+                all(np.abs(a - b).max() <= 1e-9 * np.abs(a).max() for a, b in zip(*faces, strict=True))
+            )
+        return np.array(glued)
+
+    @cached_property
+    def _evaluate(self) -> Callable[[Array], Array]:
+        plain = Calculus(
+            tuple(symbol for symbol, *_ in self.ranges), sympy.Matrix(self.position), self._jacobian
+        )
+        return plain.evaluator(list(plain.position.row_join(self._jacobian)))
+
+    def _chart(self, coordinates: Array) -> tuple[Array, Array]:
+        """The points, (n, D), and their derivatives, (n, D, d)."""
+        both = self._evaluate(coordinates).reshape(len(coordinates), self.ambient_dim, -1)
+        return both[:, :, 0].copy(), both[:, :, 1:]
+
+    def _in_box(self, cube: Array) -> Array:
+        return np.asarray(self._box[0] + cube * (self._box[1] - self._box[0]))
+
+    def _from_cube(self, cube: Array) -> Array:
+        return self._in_box(cube)
+
+    def _embed(self, coordinates: Array) -> Array:
+        return checks.finite(self._chart(coordinates)[0], str(self))
+
+    def _quadrature(self, order: int) -> tuple[Array, Array]:
+        nodes, weights = quadrature.product(*(quadrature.interval(order, *ends) for ends in self._box.T))
+        frames = self._chart(nodes)[1]
+        return nodes, weights * np.sqrt(np.linalg.det(frames.mT @ frames))
+
+    @cached_property
+    def _landmarks(self) -> tuple[Array, KDTree]:
+        coordinates = self._in_box(np.random.default_rng(1).random((50_000, self.dim)))
+        return coordinates, KDTree(self._embed(coordinates))
+
+    def _invert(self, points: Array) -> tuple[Array, Array]:
+        """Gauss and Newton's method, from the nearest of many known points."""
+        (low, high), (known, tree) = self._box, self._landmarks
+        coordinates = known[tree.query(points)[1]]
+        for _ in range(12):
+            here, frames = self._chart(coordinates)
+            coordinates = (
+                coordinates + (np.linalg.pinv(np.nan_to_num(frames)) @ (points - here)[:, :, None])[:, :, 0]
+            )
+            coordinates = np.where(
+                self._glued, low + (coordinates - low) % (high - low), np.clip(coordinates, low, high)
+            )
+        return coordinates, np.linalg.norm(self._chart(coordinates)[0] - points, axis=1)
+
+    def __repr__(self) -> str:
+        return self.name or f"Parametrized({', '.join(map(str, self.position))})"
+
+
+def _tidied(expression: sympy.Expr) -> sympy.Expr:
+    """cos² + sin² would otherwise be carried through every derivative. Long expressions take too long."""
+    return sympy.trigsimp(expression) if sympy.count_ops(expression) < 30 else expression
