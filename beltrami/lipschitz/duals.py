@@ -6,7 +6,7 @@ import numpy as np
 
 from beltrami._core.arrays import Array
 
-_LEAST_LAMBDA = 1e-3  # from which a point that was slack can soon come back
+_LEAST_LAMBDA = 0.02  # from which a point that was slack can soon come back
 
 
 def project_to_simplex(lam: Array) -> Array:

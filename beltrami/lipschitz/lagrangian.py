@@ -64,6 +64,7 @@ class Lagrangian:
         self._rho = float(self._frame.gain / (radius * stretch)) ** 2 / points.shape[1]  # a typical L²
         self._decay = self.flat_loss * (method == "ambient")
         self.typical_roughness = math.sqrt(self._decay or self._rho)
+        self._floor = 0.1 * self.typical_roughness**2
         self.first_mu = (self._decay or self._rho) / self.flat_loss * (1000 if self._decay else 3)
         self.mu, self.lam = (
             self.first_mu if settings.gamma is None else 1 / settings.gamma,
@@ -100,6 +101,9 @@ class Lagrangian:
         given, additive = self.settings, self.settings.dual_steps == "additive"
         if given.gamma is None and self.method != "erm":
             step = 0.2 * pace * (max(self.mu, self.first_mu / 100) / max(figure, target) if additive else 1)
+            if figure > target:
+                # Once the loss outweighs the penalty it is the model that lags, and μ would only wind up.
+                step /= 1 + self.mu * self.problem.loss(self.values) / (self.penalty() + self._floor)
             rule = duals.additive_mu if additive else duals.multiplicative_mu
             self.mu = min(rule(self.mu, figure, target, given.mu_step or step), 1e9 * self.first_mu)
         if self.method in ("gradient", "laplacian") and squares.any():

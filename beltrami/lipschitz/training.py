@@ -73,10 +73,12 @@ def train(lagrangian: Lagrangian, epsilon: float | None, limit: float | None) ->
             best, function = standing, lagrangian.freeze(pivot, factor)
             kept = pivot + factor * (values - pivot), factor * constant
         gain = tolerance * (standing.score + negligible[epsilon is not None and not standing.infeasible])
-        mark, idle = (
-            (standing, 0) if (standing.infeasible, standing.score + gain) < mark else (mark, idle + 1)
-        )
-        if idle >= _PATIENCE:
+        # While the loss is well inside its target and μ has further to fall, nothing has settled.
+        slack = epsilon is not None and loss < 0.9 * epsilon and lagrangian.mu > 1e-3 * lagrangian.first_mu
+        idle += not slack
+        if (standing.infeasible, standing.score + gain) < mark:
+            mark, idle = standing, 0
+        if idle >= max(_PATIENCE, rounds / 8 / 2**halvings):
             idle, halvings = 0, halvings + 1
         if (rounds - 1) % (1 + problem.graph.size // 20_000) == 0:
             history.append(
