@@ -1,5 +1,6 @@
 """A claim: a statement, the rule that decides it, and the measurement that the rule is applied to."""
 
+import functools
 import re
 import time
 import traceback
@@ -121,7 +122,7 @@ class Outcome(Statement):
         if self.message:
             return self.message
         case = next(finding for finding in self.findings if finding.verdict is self.verdict)
-        return f"{case.case}: {case.reason or case.measured}"
+        return f"{case.case}: {case.reason or f'{case.measured} (required: {case.required})'}"
 
     def __repr__(self) -> str:
         return f"Outcome({self.id}: {self.label}; {self.summary})"
@@ -176,5 +177,26 @@ def claim(statement: str, *, rule: str = "", **details: Any) -> Callable[[Callab
             " ".join((rule or measure.__doc__ or "").split()),
         )
         return Claim(**{"id": name, **details}, statement=statement, rule=words, measure=measure)
+
+    return declare
+
+
+def misprint(
+    *, corrected: Mapping[str, Any], printed: Mapping[str, Any], source: str, group: str
+) -> Callable[[Callable[[Run, bool], Evidence]], tuple[Claim, Claim]]:
+    """Declares a claim as corrected and as printed, from one function of a ``Run`` and of ``printed``, so that
+    both meet the same measurement and rule. Each mapping holds a ``statement``, and any details of its own."""
+
+    def declare(measure: Callable[[Run, bool], Evidence]) -> tuple[Claim, Claim]:
+        def form(is_printed: bool, **details: Any) -> Claim:
+            return claim(group=group, **details)(
+                functools.wraps(measure)(lambda run: measure(run, is_printed))
+            )
+
+        name = f"{measure.__name__.replace('_', '-')}-printed"
+        return (
+            form(False, **{"source": f"{source}, corrected", "expected": "confirmed", **corrected}),
+            form(True, **{"id": name, "source": f"{source}, as printed", "expected": "refuted", **printed}),
+        )
 
     return declare

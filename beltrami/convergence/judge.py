@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 import numpy as np
+import sympy
 from numpy.typing import ArrayLike
 
 from beltrami._core import checks
@@ -118,6 +119,32 @@ def agrees(case: str, measured: Estimate | float, target: float, margin: float) 
     estimate = measured if isinstance(measured, Estimate) else Estimate(float(measured))
     finding = _between(case, estimate, target - margin, target + margin)
     return replace(finding, required=f"{target:.6g} ± {margin:.2g}")
+
+
+def at_least(case: str, measured: Estimate | float, bound: float) -> Finding:
+    """A mean over replicates, or a number with no noise, is no less than ``bound``."""
+    estimate = measured if isinstance(measured, Estimate) else Estimate(float(measured))
+    return replace(_between(case, estimate, bound, math.inf), required=f"at least {bound:.6g}")
+
+
+def identity(case: str, left: sympy.Expr, right: sympy.Expr) -> Finding:
+    """SymPy reduces the difference to zero. To refute takes a point at which it is not zero."""
+    difference, required = sympy.sympify(left - right), "the sides are equal"
+    if sympy.expand(difference) == 0 or sympy.simplify(difference) == 0:
+        return Finding(case, Verdict.CONFIRMED, "the difference reduces to 0", required)
+    symbols = sorted(difference.free_symbols, key=str)
+    for shift in range(4):
+        point = {symbol: 1 + sympy.Rational(shift, k + 3) for k, symbol in enumerate(symbols)}
+        a, b = (sympy.N(sympy.sympify(side).subs(point), 30) for side in (left, right))
+        if a.is_Number and b.is_Number and abs(a - b) > 1e-12 * (abs(a) + abs(b)):
+            where = ", ".join(f"{symbol} = {value}" for symbol, value in point.items())
+            measured = f"{float(a):.4g} against {float(b):.4g}{' at ' * bool(where)}{where}"
+            return Finding(
+                case, Verdict.REFUTED, measured, required, "", {"left": float(a), "right": float(b)}
+            )
+    return Finding(
+        case, Verdict.INCONCLUSIVE, "no reduction", required, "SymPy neither proves nor disproves it"
+    )
 
 
 def never_exceeds(case: str, values: ArrayLike, bounds: ArrayLike, trivial: float = math.inf) -> Finding:

@@ -61,4 +61,5 @@ def select(names: Sequence[str], own: Sequence[Claim] = (), everything: bool = F
 
 
 def _claims_among(values: Iterable[object]) -> list[Claim]:
-    return list(dict.fromkeys(value for value in values if isinstance(value, Claim)))
+    flat = (item for value in values for item in (value if isinstance(value, tuple) else [value]))
+    return list(dict.fromkeys(item for item in flat if isinstance(item, Claim)))

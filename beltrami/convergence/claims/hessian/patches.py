@@ -18,7 +18,7 @@ _SIZES = {0.4: 2_000, 0.2: 8_000, 0.1: 32_000, 0.05: 128_000}  # by radius
 
 # γ bounds the third derivative along unit-speed geodesics, on which each term is a sum of waves: a wave of
 # amplitude a and frequency ω adds at most aω³.
-_CASES = {
+CASES = {
     "S²": (Sphere(), "x*y + z", 2**3 / 2 + 1),
     "flat torus": (FlatTorus(), "x1*x4 + x2", 2**1.5 + 1),
 }
@@ -29,7 +29,7 @@ def design(x: Array) -> Array:
     return np.column_stack([x[:, 0], x[:, 1], x[:, 0] ** 2, x[:, 0] * x[:, 1], x[:, 1] ** 2])
 
 
-def coefficients(gradient: Array, hessian: Array, off_diagonal: float = 1) -> Array:
+def taylor_coefficients(gradient: Array, hessian: Array, off_diagonal: float = 1) -> Array:
     """Of the Taylor polynomial, in the order of ``design``. Eq. 3 as printed has ``off_diagonal`` = 1/2."""
     return np.column_stack(
         [gradient, hessian[:, 0, 0] / 2, off_diagonal * hessian[:, 0, 1], hessian[:, 1, 1] / 2]
@@ -73,13 +73,19 @@ class Patches:
 
         exact = in_frames(f.gradient(centres), f.hessian(centres))
         return cls(
-            u, epsilon, gamma, designs, rises, *exact, coefficients(*in_frames(found.gradient, found.hessian))
+            u,
+            epsilon,
+            gamma,
+            designs,
+            rises,
+            *exact,
+            taylor_coefficients(*in_frames(found.gradient, found.hessian)),
         )
 
     @cached_property
     def exact(self) -> Array:
         """A."""
-        return coefficients(self.gradient, self.hessian)
+        return taylor_coefficients(self.gradient, self.hessian)
 
     @cached_property
     def k(self) -> Array:
@@ -97,6 +103,10 @@ class Patches:
         return np.asarray(
             np.linalg.eigvalsh(self.gram * np.outer(scale, scale))[:, 0] / (self.u * self.epsilon**2)
         )
+
+    @property
+    def residual_bound(self) -> Array:
+        return self.k * self.gamma**2 * self.epsilon**6 / 36
 
     @cached_property
     def residual(self) -> Array:
@@ -116,5 +126,5 @@ def all_patches(run: Run) -> dict[str, list[Patches]]:
             for epsilon, on_sphere in _SIZES.items()
             for size in [round(on_sphere * manifold.volume / Sphere().volume)]
         ]
-        for name, (manifold, formula, gamma) in _CASES.items()
+        for name, (manifold, formula, gamma) in CASES.items()
     }

@@ -3,13 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from beltrami._core.limit import Limit
 from beltrami._core.schedule import Schedule
 from beltrami.convergence import judge
 from beltrami.convergence.claim import Evidence, Run, claim
-from beltrami.convergence.claims.laplacian import definition_2
+from beltrami.convergence.claims.laplacian import definition_2, sphere_eigenvalue
 from beltrami.convergence.curve import Curve
 from beltrami.convergence.study import errors
 from beltrami.manifolds.manifold import Manifold
@@ -40,11 +39,6 @@ _CASES = (
     Case("circle", Circle(), "x*y + x", "2 + y", 1, 5),
     Case("S³", Sphere(3), "x1 + x2*x3/2", "2 + x1", 0.5, 3),
 )
-
-
-def sphere_eigenvalue(degree: int, t: float) -> float:
-    """Of the paper's L with infinitely many uniform points of S², by the Funk-Hecke theorem."""
-    return float(1 - special.ive(degree + 0.5, 1 / (2 * t)) / special.ive(0.5, 1 / (2 * t))) / t
 
 
 def _error_curve(run: Run, case: Case) -> Curve:

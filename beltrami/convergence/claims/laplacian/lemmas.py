@@ -1,0 +1,172 @@
+"""The steps in the proof of Proposition 3."""
+
+import functools
+import math
+import warnings
+
+import numpy as np
+
+from beltrami._core.arrays import Array
+from beltrami._core.errors import ReliabilityWarning
+from beltrami._core.schedule import Schedule
+from beltrami.convergence import judge
+from beltrami.convergence.claim import Evidence, Run, claim, misprint
+from beltrami.convergence.claims.laplacian import definition_2, sphere_eigenvalue
+from beltrami.convergence.study import errors
+from beltrami.manifolds.density import Density
+from beltrami.manifolds.flat import Disk
+from beltrami.manifolds.sphere import Sphere
+from beltrami.manifolds.torus import Torus
+from beltrami.plotting.panel import Panel, Series
+
+_SCHEDULE = Schedule.from_alpha(1, 2)
+
+
+@claim(
+    "The kernel's mass outside a ball of radius r is at most bVF·exp(-r²/4t), where b bounds λ, F bounds f and V is the volume.",
+    formula=r"\left| \int_{M \backslash B} e^{-\Vert p - z \Vert^2 / 4t} \lambda f \, dV \right| \leq b V F e^{-r^2/4t}",
+    source="Cerviño et al., Lemma 4",
+    group="laplacian",
+    expected="confirmed",
+)
+def kernel_tail(run: Run) -> Evidence:
+    """By quadrature, at ten random centres, three radii and four times, the integral must not exceed the bound."""
+    times, radii = np.array([0.01, 0.03, 0.1, 0.3]), np.array([0.3, 0.6, 1.2])
+    for name, manifold in (("S²", Sphere()), ("torus", Torus())):
+        (nodes, weights), law, tails = manifold.quadrature(160), manifold.density("4 + x"), []
+        charges, ceiling = weights * law(nodes) * (2 + np.cos(nodes.points[:, 2])), 3 * law(nodes).max()
+        for centre in manifold.sample(10, rng=run.rng(f"tail {name}")).points:
+            squares = np.sum((nodes.points - centre) ** 2, axis=1)
+            tails.append(np.exp(-squares / (4 * times[:, None])) * charges @ (squares[:, None] >= radii**2))
+        bounds = ceiling * manifold.volume * np.exp(-(radii**2) / (4 * times[:, None]))
+        yield judge.never_exceeds(name, tails, bounds)
+        series = [
+            Series(f"r = {r}", times, ratios)
+            for r, ratios in zip(radii, (np.max(tails, 0) / bounds).T, strict=True)
+        ]
+        yield Panel(name, "t", "largest integral / bound", series)
+
+
+def _degree_error(law: Density, size: int, rng: np.random.Generator) -> dict[str, float]:
+    sample = law.manifold.sample(size, law, rng)
+    cloud = definition_2(_SCHEDULE).fit(sample)
+    return errors(cloud.degrees_ / (4 * math.pi * cloud.t_), law(sample))
+
+
+def _degree_at_the_rim(shrink: int, rng: np.random.Generator) -> dict[str, float]:
+    t, angles = 0.02 / shrink, np.linspace(0, 2 * np.pi, 16, endpoint=False)
+    inside = Disk().sample(2**14, rng=rng, sampling="quasi-random").points
+    degrees = (
+        definition_2(t).fit(np.vstack([np.column_stack([np.cos(angles), np.sin(angles)]), inside])).degrees_
+    )
+    return {"share": degrees[:16].mean() / (4 * math.pi * t) * Disk().volume}
+
+
+@claim(
+    "The degree tends to the density λ with an error of O(t). On a boundary it tends to λ/2 instead, so Lemma 5's "
+    "lower bound needs a closed manifold.",
+    formula=r"d_t(p) = \lambda(p) + O(t)",
+    source="Cerviño et al., Lemma 5 and eq. 124",
+    group="laplacian",
+    expected="confirmed",
+)
+def degree_limit(run: Run) -> Evidence:
+    """On the paper's schedule, the degrees' relative L2 error must have a slope in t of at least 1, less a margin
+    of 0.1. On the rim of the disk, the degree over λ must tend to 0.5 ± 0.02 when extrapolated in √t."""
+    series, sizes = [], run.ladder(4000, 3)
+    for name, law in (("sphere", Sphere(radius=2).density("exp(z)")), ("torus", Torus().density("exp(x/2)"))):
+        curve = run.replicate(f"degree {name}", functools.partial(_degree_error, law), sizes, 8)["error"]
+        curve = curve.against([_SCHEDULE(size) for size in sizes])
+        yield judge.rate_bound(f"{name}, λ ∝ {law}", curve, 1)
+        series.append(curve.series(name))
+    yield Panel("The degree against λ", "t", "relative L2 error", [*series, curve.guide("slope 1", 1)])
+    rim = run.replicate("rim", _degree_at_the_rim, [1, 3, 9], 8)["share"]
+    yield judge.tends_to("on the rim of the disk", rim.against(np.sqrt(0.02 / rim.x)), 0.5, 0.02)
+
+
+def _deviations(run: Run, size: int, t: float, thresholds: Array, trials: int) -> tuple[Array, Array]:
+    """How often the estimate for f = z at a fixed point of S² misses its exact value at this t, and the bound."""
+    at, rng, misses = np.array([[0.6, 0, 0.8]]), run.rng(f"deviation {size} {t}"), []
+    for _ in range(trials):
+        points = Sphere().sample(size, rng=rng).points
+        estimate = definition_2(t).fit(points).laplacian(points[:, 2], at, at[:, 2])[0]
+        misses.append(abs(estimate + 0.8 * sphere_eigenvalue(1, t)))
+    B, a = 2 / t**2, 1 / (4 * math.pi)  # for F = 1
+    bounds = 2 * np.exp(-(thresholds**2) * size / (8 * B**2)) + 2 * np.exp(
+        -(thresholds**2) * (size - 1) / (4 * B * a**1.5)
+    )
+    return np.mean(np.array(misses)[:, None] >= thresholds, axis=0), bounds
+
+
+_LEMMA_7 = r"P(|\tilde L f - L_N f| \geq \epsilon) \leq 2 e^{-\epsilon^2 N / 8 B_t^2} + 2 e^{-\epsilon^2 (N-1) / 4 B_t a^{3/2}}"
+
+
+@claim(
+    "On the paper's schedule, the chance that the estimate misses its value for infinitely many points by ε obeys the "
+    "exponential bound. (On S² with α = 1 and ε = 1 the bound falls below 1 only past five million points.)",
+    formula=_LEMMA_7,
+    source="Cerviño et al., Lemma 7",
+    group="laplacian",
+    expected="inconclusive",
+)
+def deviation_bound(run: Run) -> Evidence:
+    """For ε from 0.03 to 1, the frequency of such a miss in 30 samples must not exceed the bound. A bound of 1 or more
+    cannot fail."""
+    thresholds = np.array([0.03, 0.1, 0.3, 1])
+    for size in run.ladder(1000, 3):
+        yield judge.never_exceeds(
+            f"N = {size:,}", *_deviations(run, size, _SCHEDULE(size), thresholds, 30), trivial=1
+        )
+
+
+@claim(
+    "The same bound holds for any t, as the lemma is stated. (It takes the degrees to be bounded below. At a small t "
+    "a leave-one-out degree can be nearly zero, and the estimate then has no bound.)",
+    formula=_LEMMA_7,
+    source="Cerviño et al., Lemma 7, off the schedule",
+    group="laplacian",
+    expected="refuted",
+)
+def deviation_bound_any_t(run: Run) -> Evidence:
+    """With N = 200, t = 2e-5 and ε = 1e10, where the bound is below 1e-40, no miss may occur in 200 samples."""
+    with warnings.catch_warnings(
+        action="ignore", category=ReliabilityWarning
+    ):  # isolated points are the point
+        frequencies, bounds = _deviations(run, 200, 2e-5, np.array([1e10]), 200)
+    yield judge.never_exceeds(
+        f"a miss in {frequencies[0]:.0%} of the samples", frequencies, bounds, trivial=1
+    )
+
+
+@misprint(
+    corrected={
+        "statement": "For |f| ≤ F, the estimate is at most 2F/t, times the root of the ratio of the extreme degrees.",
+        "formula": r"|L f| \leq \frac{2F}{t} \sqrt{\max \hat w / \min \hat W}",
+    },
+    printed={
+        "statement": "It is at most 2F. (The weights add up to about 1/t, not to 1.)",
+        "formula": r"|L f| \leq 2F",
+    },
+    source="Cerviño et al., eq. 170",
+    group="laplacian",
+)
+def operator_bound(run: Run, printed: bool) -> Evidence:
+    """On S² and the paper's schedule, for three functions with F = 1, no point may exceed the bound."""
+    sizes, largest, bounds = run.ladder(1000, 3), [], []
+    formulas = ("2*x*y", "cos(8*z)", "2*exp(50*(z - 1)) - 1")
+    for size in sizes:
+        sample = Sphere().sample(size, rng=run.rng(f"operator {size}"))
+        cloud = definition_2(_SCHEDULE).fit(sample)
+        values = np.column_stack([Sphere().function(formula)(sample) for formula in formulas])
+        largest.append(np.abs(cloud.laplacian(values)).max(axis=0))
+        bounds.append(
+            2
+            if printed
+            else 2 / cloud.t_ * math.sqrt((cloud.degrees_.max() + 1 / size) / cloud.degrees_.min())
+        )
+    series = [
+        Series(f"f = {formula}", sizes, row)
+        for formula, row in zip(formulas, np.transpose(largest), strict=True)
+    ]
+    yield from (judge.never_exceeds(line.label, line.y, bounds) for line in series)
+    yield Panel("", "N", "largest |Lf|", [*series, Series("bound", sizes, bounds, style="guide")])
