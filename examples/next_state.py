@@ -5,6 +5,7 @@ F1tenthCar.zip of AutoKoopman. Every second run is kept for testing, since neigh
 """
 
 import argparse
+import warnings
 import zipfile
 from pathlib import Path
 
@@ -39,7 +40,8 @@ def drives(path):
 
 def trial(X, y, X_test, seed):
     """Predictions by each method. The regularised ones may have half as much loss again as ERM reaches."""
-    graph, steps = bt.Graph.from_points(X, 12), {"max_steps": 6000}
+    graph, steps = bt.Graph.from_points(X, 12), {"max_steps": 3000}
+    warnings.filterwarnings("ignore", "training stopped early")  # the budget is the same for all
     plain = bt.LipschitzRegressor(solver="erm", model="network", random_state=seed, **steps).fit(X, y, graph)
     models = {"ERM": plain}
     for name in list(METHODS)[1:]:

@@ -1,6 +1,6 @@
-"""Names for the array types in signatures."""
+"""Names for the array types in signatures, and a way to glance at a large array."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,3 +9,11 @@ Array: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
 Seed: TypeAlias = int | np.random.SeedSequence | np.random.Generator | None
+T = TypeVar("T", bound=NDArray[Any])
+
+
+def thinned(array: T, count: int) -> T:
+    """About ``count`` scattered rows, for a guess at the whole. Every k-th row could fall into step with a grid."""
+    if len(array) <= count:
+        return array
+    return cast(T, array[np.random.default_rng(0).integers(len(array), size=count)])

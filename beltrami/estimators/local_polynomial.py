@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from beltrami._core import checks
-from beltrami._core.arrays import Array, Mask
+from beltrami._core.arrays import Array, Mask, thinned
 from beltrami._core.errors import InputError, warn
 from beltrami._core.limit import Limit
 from beltrami._core.schedule import Schedule, as_count, as_schedule
@@ -119,17 +119,10 @@ class LocalPolynomial(Estimator):
                 columns, targets[chosen], count
             )
 
-        queue = (
-            self._tree.indices if at is None else np.arange(len(targets))
-        )  # neighbours in space share cache
+        queue = self._tree.indices if at is None else np.arange(len(targets))  # neighbours share cache
         for _ in range(1 + _WIDENINGS):
-            members = (
-                count
-                or 1
-                + self._tree.query_ball_point(
-                    targets.points[queue[:: 1 + len(queue) // 64]], self.radius_, return_length=True
-                ).max()
-            )
+            probes = targets.points[thinned(queue, 64)]
+            members = count or 1 + self._tree.query_ball_point(probes, self.radius_, return_length=True).max()
             map_blocks(work, len(queue), 1 + _BLOCK // (members * (rows + frames.shape[2])))
             queue = queue[np.isinf(condition[queue])]
             if len(queue) == 0 or count is None or self.neighbors is not None:

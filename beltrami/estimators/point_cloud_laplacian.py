@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse.linalg import LinearOperator
 
 from beltrami._core import checks
-from beltrami._core.arrays import Array
+from beltrami._core.arrays import Array, thinned
 from beltrami._core.errors import InputError, warn
 from beltrami._core.limit import Limit
 from beltrami._core.schedule import Schedule, as_schedule
@@ -68,8 +68,8 @@ class PointCloudLaplacian(Estimator):
         self.t_ = self._heat_time(cloud)
         self.points_, self.weights_ = cloud, weights
         # A guess at what differencing will cost in digits. An answer that costs more is done again.
-        thinned = cloud[:: max(1, len(cloud) // 1000)]
-        radius_squared = np.median(np.sum((thinned - np.median(thinned, axis=0)) ** 2, axis=1))
+        some = thinned(cloud, 1000)
+        radius_squared = np.median(np.sum((some - np.median(some, axis=0)) ** 2, axis=1))
         self._prepare(self.tolerance / (6 + 2 * radius_squared / self.t_))
         self.isolated_ = self._others < _LONELY * weights.mean()
         if self.isolated_.any():

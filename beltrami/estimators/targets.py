@@ -1,16 +1,14 @@
 """The points that an estimate is asked for: the meaning of ``at=``."""
 
 from dataclasses import dataclass
-from typing import Any, TypeVar, cast
+from typing import cast
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from beltrami._core import checks
-from beltrami._core.arrays import Array, Indices, Mask
+from beltrami._core.arrays import Array, Indices, Mask, T
 from beltrami._core.errors import InputError
-
-T = TypeVar("T", bound=NDArray[Any])
 
 
 @dataclass(frozen=True)

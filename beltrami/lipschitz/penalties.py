@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beltrami._core.arrays import Array, Indices
+from beltrami._core.arrays import Array, Indices, thinned
 from beltrami._core.compiled import compiled
 from beltrami._core.errors import InputError
 from beltrami.estimators import neighborhoods
@@ -49,7 +49,7 @@ class HeatKernel:
     @classmethod
     def on_points(cls, points: Array, t: float) -> "HeatKernel":
         """Over every pair that the kernel reaches."""
-        reach, probes = math.sqrt(-4 * t * math.log(_CUTOFF)), points[:: 1 + len(points) // 200]
+        reach, probes = math.sqrt(-4 * t * math.log(_CUTOFF)), thinned(points, 200)
         near = neighborhoods.search_tree(points).query_ball_point(probes, reach, return_length=True).mean()
         if near * len(points) > _MAX_PAIRS:
             raise InputError(

@@ -8,6 +8,7 @@ from oracles import definition_2, definition_2_weights, relative_error
 
 import beltrami as bt
 from beltrami.convergence.claims.laplacian import definition_2 as as_in_the_claims
+from beltrami.estimators.gauss.box import Box
 
 ROUTES = ["direct", "tree", "fourier", "chebyshev"]
 
@@ -154,3 +155,8 @@ CLOUD = np.random.default_rng(0).random((30, 3))
 def test_bad_input_is_named(call, cause):
     with pytest.raises(bt.InputError, match=cause):
         call()
+
+
+def test_the_transforms_box_holds_a_cloud_whose_rows_come_in_a_pattern():
+    points = bt.Interval().sample(2**16, rng=0, sampling="quasi-random").points
+    assert not Box.around(points, 1e-4).excludes(points).any()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beltrami._core.arrays import Array, Indices, Mask
+from beltrami._core.arrays import Array, Indices, Mask, thinned
 from beltrami._core.compiled import compiled, inlined
 
 
@@ -24,8 +24,7 @@ class Box:
     @classmethod
     def around(cls, points: Array, t: float) -> "Box":
         """The bounding box, short of a few far outliers, which would cost more cells than they are worth."""
-        thinned = points[:: max(1, len(points) // 4000)]
-        low, high = np.quantile(thinned, [0.005, 0.995], axis=0)
+        low, high = np.quantile(thinned(points, 4000), [0.005, 0.995], axis=0)
         slack = (high - low) / 2 + 4 * math.sqrt(t)
         low, high = _bounds_within(points, low - slack, high + slack)
         padding = np.maximum(1e-3 * math.sqrt(t), np.spacing(np.abs(high)))  # a flat cloud needs a thickness

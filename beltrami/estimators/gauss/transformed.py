@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from beltrami._core.arrays import Array, Mask
+from beltrami._core.arrays import Array, Mask, thinned
 from beltrami._core.compiled import compiled
 from beltrami.estimators.gauss.box import Box
 from beltrami.estimators.gauss.sums import Sums
@@ -54,8 +54,8 @@ class TransformedSum:
             return TreeSum(self._points, self._t, self._precision, direct=True)(
                 charges, values, targets, power
             )
-        thinned = charges[:: max(1, len(charges) // 4000)]
-        typical = np.quantile(thinned[thinned > 0], 0.9) if thinned.any() else np.inf
+        some = thinned(charges, 4000)
+        typical = np.quantile(some[some > 0], 0.9) if some.any() else np.inf
         apart = self._outside | (charges > 100 * typical)
         outside = self._box.excludes(targets.points) if targets.rows is None else targets.take(self._outside)
         while True:

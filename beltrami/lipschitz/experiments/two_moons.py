@@ -1,7 +1,9 @@
 """Two moons with one label each, on graphs that join the moons more and more as t grows."""
 
 import math
+import warnings
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 from sklearn.datasets import make_moons
@@ -13,7 +15,7 @@ from beltrami.lipschitz.graph import Graph
 
 TIMES = (0.004, 0.005, 0.006, 0.007, 0.008, 0.009, 0.01, 0.015, 0.0175, 0.018, 0.019, 0.02)  # of Table 3
 ON_POINTS = {"certified, one value a point": "certified", "manifold, one value a point": "manifold"}
-_EPSILON = 0.01
+_EPSILON, _STEPS = 0.01, 1500
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,11 +50,14 @@ class Moons:
             }
         else:
             chosen = experiments.settings(method, _EPSILON, t, self.seed)
-        rows, model = self.reached(t), LipschitzClassifier(loss="squared").set_params(**chosen)
-        fitted: LipschitzClassifier = model.fit(
-            self.points[rows], self.labels[rows], _graph(self.points[rows], t)
+        rows, model = (
+            self.reached(t),
+            LipschitzClassifier(loss="squared", max_steps=_STEPS).set_params(**chosen),
         )
-        return fitted
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "training stopped early")  # the budget is the same for all
+            model.fit(self.points[rows], self.labels[rows], _graph(self.points[rows], t))
+        return cast(LipschitzClassifier, model)
 
     def accuracy(self, model: LipschitzClassifier) -> float:
         return model.score(self.points[self.labels < 0], self.classes[self.labels < 0])
