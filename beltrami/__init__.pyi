@@ -15,6 +15,9 @@ from .convergence.study import Study as Study
 from .convergence.study import study as study
 from .estimators.local_polynomial import LocalPolynomial as LocalPolynomial
 from .estimators.point_cloud_laplacian import PointCloudLaplacian as PointCloudLaplacian
+from .estimators.regularizers import GaussianRegularizer as GaussianRegularizer
+from .estimators.regularizers import HessianRegularizer as HessianRegularizer
+from .estimators.regularizers import LaplacianRegularizer as LaplacianRegularizer
 from .lipschitz.certified import least_lipschitz as least_lipschitz
 from .lipschitz.certified import least_loss as least_loss
 from .lipschitz.classifier import LipschitzClassifier as LipschitzClassifier

@@ -58,6 +58,17 @@ def as_values(data: ArrayLike, count: int, name: str = "values") -> Array:
     return finite(values, name)
 
 
+def as_labels(data: Array, count: int) -> tuple[Array, Indices]:
+    """The labels, (n, m), and their rows, from an array that has NaN in the rows with none."""
+    as_values(np.where(np.isnan(data), 0, data), count, "labels")
+    missing = np.isnan(data.reshape(count, -1))
+    if (partly := missing.any(axis=1) & ~missing.all(axis=1)).any():
+        raise InputError(f"labels: a row must be all NaN or all numbers; see {name_rows(partly)}")
+    if missing.all():
+        raise InputError("no point has a label: every row is marked as unlabelled")
+    return data.reshape(count, -1)[~missing[:, 0]], np.flatnonzero(~missing[:, 0])
+
+
 def as_weights(data: ArrayLike, count: int) -> Array:
     weights = as_values(data, count, "weights")
     if weights.ndim != 1:

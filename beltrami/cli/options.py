@@ -10,6 +10,7 @@ from beltrami._core import checks
 from beltrami._core.errors import InputError
 from beltrami._core.schedule import Schedule
 from beltrami.estimators.estimator import Estimator
+from beltrami.estimators.regularizers import Regularizer
 from beltrami.manifolds.manifold import Manifold
 
 
@@ -71,7 +72,7 @@ def _public_class(base: type, kind: str, name: str) -> Any:
     classes = {}
     for exported in (word for word in dir(beltrami) if word[0].isupper()):
         value = getattr(beltrami, exported)
-        if issubclass(value, base) and not inspect.isabstract(value) and value is not base:
+        if issubclass(value, base) and not inspect.isabstract(value) and not issubclass(value, Regularizer):
             parameters = inspect.signature(value).parameters.values()
             if all(p.default is not p.empty for p in parameters):
                 classes[re.sub(r"(?<=[a-z])(?=[A-Z])", "-", exported).lower()] = value

@@ -19,17 +19,9 @@ class Problem:
     def __init__(self, graph: Graph, labels: ArrayLike, loss: Loss | None = None) -> None:
         if not isinstance(graph, Graph):
             raise InputError("expected a Graph; make one with Graph.from_points(points)")
-        given = checks.as_real(labels, "labels")
-        checks.as_values(np.where(np.isnan(given), 0, given), graph.size, "labels")
-        missing = np.isnan(given.reshape(graph.size, -1))
-        if (partly := missing.any(axis=1) & ~missing.all(axis=1)).any():
-            raise InputError(f"labels: a row must be all NaN or all numbers; see {checks.name_rows(partly)}")
-        self.graph, self.loss_function, self.shape = graph, loss or Squared(), given.shape
-        self.labels = given
-        self.labelled: Indices = np.flatnonzero(~missing[:, 0])
-        self.y: Array = given.reshape(graph.size, -1)[self.labelled]
-        if len(self.labelled) == 0:
-            raise InputError("no point has a label: every row is marked as unlabelled")
+        self.labels = checks.as_real(labels, "labels")
+        self.y, self.labelled = checks.as_labels(self.labels, graph.size)
+        self.graph, self.loss_function, self.shape = graph, loss or Squared(), self.labels.shape
         self.loss_function.check(self.y)
         unreached = ~np.isin(graph.components, graph.components[self.labelled])
         if unreached.any():

@@ -35,7 +35,7 @@ def write_pages(results: Results, folder: str | Path) -> Path:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.filters.update(typeset=_typeset, text=_markdown_text)
+    templates.filters.update(typeset=typeset, text=_markdown_text)
     for template, name in (("report.md", "README.md"), ("report.html", "index.html")):
         page = templates.get_template(template).render(results=results, pictures=pictures)
         files.write_atomically(folder / name, page)
@@ -46,7 +46,7 @@ def _data_address(kind: str, content: bytes) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
 
 
-def _typeset(formula: str) -> str:
+def typeset(formula: str) -> str:
     """A picture of the formula, which needs no script and no network. Empty if it cannot be typeset."""
     picture = io.BytesIO()
     try:

@@ -1,0 +1,59 @@
+import dataclasses
+import json
+from pathlib import Path
+
+import pytest
+
+import beltrami as bt
+from beltrami.convergence import claims
+from beltrami.reporting.pages import typeset
+from beltrami.reporting.results import Results
+
+CATALOGUE = {claim.id: claim for claim in claims.catalogue()}
+QUICK = """kernel-tail deviation-bound deviation-bound-any-t operator-bound operator-bound-printed penalty-unweighted
+mu-step mu-step-printed projection rescaling-printed uniform-multipliers gram-bound gram-bound-printed coefficients
+coefficients-printed taylor-residual neighbor-count regularizer"""
+RUN = bt.Run(seed=11)
+REPORT = Path(__file__).parents[2] / "reports/results.json"
+
+
+@pytest.mark.parametrize("claim", claims.select(QUICK.split()), ids=lambda claim: claim.id)
+def test_quick_claims_come_out_as_expected(claim):
+    outcome = claim.decide(RUN)
+    assert (outcome.status, outcome.verdict) == ("measured", claim.expected)
+
+
+def test_a_verdict_ignores_what_is_expected():
+    assert dataclasses.replace(CATALOGUE["mu-step"], expected="refuted").decide().verdict == "confirmed"
+
+
+@pytest.mark.parametrize("name", [name for name in CATALOGUE if name.endswith("-printed")])
+def test_a_misprint_and_its_correction_share_measurement_and_rule(name):
+    names = list(CATALOGUE)
+    printed, corrected = CATALOGUE[name], CATALOGUE[names[names.index(name) - 1]]
+    assert printed.measure.__wrapped__ is corrected.measure.__wrapped__
+    assert printed.rule == corrected.rule
+
+
+def test_every_claim_is_documented_and_its_formula_typesets():
+    assert [
+        c.id
+        for c in CATALOGUE.values()
+        if not (c.rule and c.source) or (c.formula and not typeset(c.formula))
+    ] == []
+
+
+def test_slow_claims_run_only_when_asked_for():
+    def ids(*arguments, **options):
+        return [claim.id for claim in claims.select(*arguments, **options)]
+
+    assert "navigation" not in ids([]) + ids(["lipschitz"])
+    assert "navigation" in set(ids(["navigation"])) & set(ids([], everything=True))
+
+
+def test_the_stored_report_opens_whole_and_matches_the_catalogue():
+    results = Results.load(REPORT)
+    assert results.to_dict() == json.loads(REPORT.read_bytes())
+    assert {c.id: (c.statement, c.rule) for c in results.claims} == {
+        c.id: (c.statement, c.rule) for c in CATALOGUE.values()
+    }

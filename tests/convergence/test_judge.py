@@ -1,0 +1,73 @@
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+import sympy
+from scipy import stats
+
+import beltrami as bt
+from beltrami import judge
+
+SIZES = 1000 * 4.0 ** np.arange(5)
+
+
+def curve(means, x=SIZES, spread=0.005, count=6):
+    return bt.Curve(
+        x,
+        np.asarray(means)[:, None] * (1 + spread * np.random.default_rng(0).standard_normal((len(x), count))),
+    )
+
+
+def test_calibration():
+    benchmark = runpy.run_path(Path(__file__).parents[2] / "benchmarks/judge.py")
+    rates = benchmark["rates"](benchmark["synthetic"], 2000, seed=0)
+    assert 0.93 <= rates["the 95% interval covers the true slope"] <= 0.97
+    assert rates["a true rate is refuted"] <= 0.01
+    assert rates["a rate off by twice the margin is confirmed"] <= 0.01
+    assert rates["a true rate is confirmed"] > 0.4  # a judge that never decides would pass the rest
+
+
+def test_a_difference_of_means_has_welchs_interval():
+    a, b = [1.0, 2, 4, 7], [3.0, 3.5, 3.1]
+    interval = stats.ttest_ind(a, b, equal_var=False).confidence_interval()
+    assert bt.Curve([1, 2], [a, b]).combine(np.array([1, -1])).interval() == pytest.approx(interval)
+
+
+@pytest.mark.parametrize(
+    ("finding", "verdict", "reason"),
+    [
+        (judge.sharp_rate("", curve(SIZES**-0.5), -0.5), "confirmed", ""),
+        (judge.sharp_rate("", curve(SIZES**-0.5), -0.25), "refuted", ""),
+        (judge.sharp_rate("", curve(SIZES**-0.5), -1), "refuted", ""),
+        (judge.sharp_rate("", curve(SIZES**-0.5, spread=0.3, count=3), -0.5), "inconclusive", "too noisy"),
+        (judge.sharp_rate("", curve(SIZES**-0.5, count=1), -0.5), "inconclusive", "two replicates"),
+        (judge.sharp_rate("", curve(1e-12 * SIZES**-0.5), -0.5), "inconclusive", "rounding floor"),
+        (
+            judge.sharp_rate("", curve(1 - np.exp(-6 * SIZES**-0.2), SIZES**-0.2), 1),
+            "inconclusive",
+            "asymptotic",
+        ),
+        (judge.rate_bound("", curve(1 / SIZES), -0.5), "confirmed", ""),
+        (judge.rate_bound("", curve(SIZES**-0.2), -0.5), "refuted", ""),
+        (judge.rate_bound("", curve([1, 0.25, 0.06, 0.011, 0.01]), -0.5), "inconclusive", "levelling off"),
+        (judge.falls("", curve(SIZES**0.1)), "refuted", ""),
+        (judge.tends_to("", curve(1 - 3 / SIZES**0.2, SIZES**-0.2), 1, 0.05), "confirmed", ""),
+        (judge.tends_to("", curve(1.1 - 3 / SIZES**0.2, SIZES**-0.2, 0.001), 1, 0.05), "refuted", ""),
+        (judge.never_exceeds("", [1, 2], 2), "confirmed", ""),
+        (judge.never_exceeds("", [1, 2.001], 2), "refuted", ""),
+        (judge.never_exceeds("", [0.1], 2, trivial=1), "inconclusive", "too weak"),
+        (judge.never_exceeds("", [np.nan], 2), "inconclusive", "finite"),
+        (judge.at_least("", -0.1, 0), "refuted", ""),
+        (judge.agrees("", np.nan, 0, 1), "inconclusive", "finite"),
+        (judge.control(judge.agrees("", 1, 1, 0.1)), "inconclusive", "cannot tell"),
+        (
+            judge.identity("", sympy.sin(2 * sympy.Symbol("x")), 2 * sympy.sin(sympy.Symbol("x"))),
+            "refuted",
+            "",
+        ),
+    ],
+)
+def test_verdicts(finding, verdict, reason):
+    assert finding.verdict == verdict
+    assert reason in finding.reason
