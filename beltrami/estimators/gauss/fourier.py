@@ -23,7 +23,7 @@ class FourierTransform:
         if len(modes) > 3 or np.log(modes).sum() > math.log(_MAX_MODES):
             return math.inf
         stencil = math.pow(1 - math.log10(accuracy), len(modes))
-        return 2e6 + count * (100 + 1.2 * stencil) + 25 * float(np.prod(2 * modes))
+        return 2e6 + count * (100 + 1.2 * stencil) + 50 * float(np.prod(2 * modes))
 
     def __init__(self, points: Array, box: Box, t: float, accuracy: float) -> None:
         self.accuracy, self._box = accuracy, box

@@ -37,8 +37,8 @@ def _misses(run: Run) -> dict[str, Curve]:
             for part, direction in (("∇log λ·∇f", drift), ("Δf", plain))
         }
 
-    sizes = run.ladder(2000, 4)
-    curves = run.replicate("limit", measure, sizes, [max(4, 100_000 // size) for size in sizes])
+    sizes = run.ladder(4000, 4)
+    curves = run.replicate("limit", measure, sizes, [max(5, 300_000 // size) for size in sizes])
     return {name: curve.against([_SCHEDULE(size) for size in sizes]) for name, curve in curves.items()}
 
 

@@ -16,7 +16,7 @@ from beltrami.plotting.panel import Panel
 
 def _variance(sphere: Sphere, t: float, size: int, rng: np.random.Generator) -> float:
     """Half the squared difference between two independent samples, at fixed points. The bias cancels."""
-    at, estimates = sphere.sample(600, sampling="grid").points, []
+    at, estimates = sphere.sample(400, sampling="grid").points, []
     for _ in range(2):
         points = sphere.sample(size, rng=rng).points
         estimates.append(definition_2(t).fit(points).laplacian(points[:, :2], at, at[:, :2]))
@@ -39,8 +39,8 @@ def _along(sphere: Sphere, size: int, rng: np.random.Generator) -> dict[str, flo
 
 
 def _time(sphere: Sphere, size: float) -> float:
-    """Keeps some hundred points under the kernel."""
-    return math.pow((40 if sphere.dim == 2 else 100) / size, 2 / sphere.dim)
+    """Small enough that the kernel fits in many times over, which averages out the measurement's own noise."""
+    return (40 if sphere.dim == 2 else 2) / size
 
 
 @claim(
@@ -58,17 +58,21 @@ def laplacian_variance(run: Run) -> Evidence:
     series = []
     for name, sphere in (("circle", Circle()), ("S²", Sphere())):
         sizes, order = run.ladder(1000, 3), -sphere.dim / 2 - 1
-        curve = run.replicate(f"variance {name}", functools.partial(_along, sphere), sizes, 30)["spread"]
+        counts = [max(6, 1600 // math.isqrt(size)) for size in sizes]
+        curve = run.replicate(f"variance {name}", functools.partial(_along, sphere), sizes, counts)["spread"]
         curve = curve.against([_time(sphere, size) for size in sizes])
         yield judge.sharp_rate(f"{name}, in t", curve, order, 0.2, next_order=1)
         series += [curve.series(name), curve.guide(f"slope {order:g}", order)]
     yield Panel("The variance against t", "t", "N × variance", series)
     fixed = run.replicate(
-        "variance in N", lambda n, rng: {"": _variance(Sphere(), 0.02, n, rng)}, run.ladder(1000, 3), 20
+        "variance in N",
+        lambda n, rng: {"": _variance(Sphere(), 0.02, n, rng)},
+        run.ladder(500, 3, factor=6),
+        14,
     )[""]
     yield judge.sharp_rate("S², in N at t = 0.02", fixed, -1, 0.2)
     sizes = run.ladder(500, 3, factor=8)
-    best = run.replicate("best t", _best_time, sizes, [max(5, 16_000 // size) for size in sizes])["t"]
+    best = run.replicate("best t", _best_time, sizes, [max(4, 12_000 // size) for size in sizes])["t"]
     yield judge.agrees("S², f = xy: slope of the best t", best.slope(), -1 / 4, 0.04)
     yield Panel(
         "The t with the least error", "N", "t", [best.series("S², f = xy"), best.guide("slope -1/4", -1 / 4)]

@@ -30,6 +30,7 @@ class Case:
     variance: float
     epsilon: float
     multiplier: Callable[[Array], Array] | None = None  # λ, as a function of the label
+    replicates: int = 5  # at the largest sizes
 
     @property
     def lipschitz(self) -> float:
@@ -53,9 +54,10 @@ CIRCLE = Case(
     math.pi**2 / 12,
     0.05,
     lambda y: 6 * y / np.pi * (1 - y / np.pi),
+    12,
 )
 SPHERE = Case(
-    "S², y = polar angle", Sphere(), lambda x: np.arccos(x[:, 2]), math.pi**2 / 4 - 2, 0.02, _on_the_sphere
+    "S², y = polar angle", Sphere(), lambda x: np.arccos(x[:, 2]), math.pi**2 / 4 - 2, 0.02, _on_the_sphere, 7
 )
 TORUS = Case(
     "torus, y = |tube angle|",
@@ -86,7 +88,7 @@ def solutions(run: Run, case: Case) -> dict[str, Curve]:
         }
 
     sizes = run.ladder(125, 3)
-    return run.replicate(case.name, measure, sizes, [max(5, 4000 // size) for size in sizes])
+    return run.replicate(case.name, measure, sizes, [max(case.replicates, 4000 // size) for size in sizes])
 
 
 @claim(

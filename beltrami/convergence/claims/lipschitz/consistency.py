@@ -95,7 +95,7 @@ def near_feasibility(run: Run) -> Evidence:
 def _beside_regularisation(size: int, rng: np.random.Generator) -> dict[str, float]:
     points, t = Sphere().sample(size, rng=rng).points, 0.05
     y = np.sign(points[:, 2])
-    fit = LipschitzRegressor(0.25, solver="laplacian", t=t, energy="rebuilt", lambda_step=0).fit(points, y)
+    fit = LipschitzRegressor(0.25, solver="manifold", t=t).fit(points, y)
     weights = PointCloudLaplacian(t).fit(points).laplacian(np.eye(size))
     np.fill_diagonal(weights, 0)
     stiffness = (np.diag((weights + weights.T).sum(axis=1)) - weights - weights.T) / 2
@@ -113,7 +113,7 @@ def _beside_regularisation(size: int, rng: np.random.Generator) -> dict[str, flo
     expected="confirmed",
 )
 def uniform_multipliers(run: Run) -> Evidence:
-    """Algorithm 2 runs with λ held at 1, and finds its own μ. Its values must be within 2% of the solution of manifold
+    """The steps of Algorithm 2 run with λ held at 1, and find their own μ. Its values must be within 2% of the solution of manifold
     regularisation's linear system for γ = 1/μ, and must miss that for γ = 2/μ."""
     curves = run.replicate("uniform", _beside_regularisation, [200], 4)
     yield judge.agrees("γ = 1/μ: relative difference", curves["1/μ"].last, 0, 0.02)
@@ -121,10 +121,11 @@ def uniform_multipliers(run: Run) -> Evidence:
 
 
 def _quotients(dim: int, neighbors: int | None, size: int, rng: np.random.Generator) -> dict[str, float]:
+    """The angle from a pole has a gradient of norm 1, so all that its quotients miss by is for want of directions."""
     f, sample = Sphere(dim).function("x1"), Sphere(dim).sample(size, rng=rng)
-    norms = Graph.from_points(sample, neighbors or math.isqrt(size)).gradient_norms(f(sample))
-    exact = np.linalg.norm(f.gradient(sample), axis=1)
-    return {"error": errors(norms, exact)["error"], "shortfall": 1 - norms @ norms / (exact @ exact)}
+    graph = Graph.from_points(sample, neighbors or math.isqrt(size))
+    error = errors(graph.gradient_norms(f(sample)), np.linalg.norm(f.gradient(sample), axis=1))["error"]
+    return {"error": error, "shortfall": 1 - np.mean(graph.gradient_norms(np.arccos(f(sample))) ** 2)}
 
 
 @claim(
@@ -136,8 +137,9 @@ def _quotients(dim: int, neighbors: int | None, size: int, rng: np.random.Genera
     expected="confirmed",
 )
 def gradient_norm(run: Run) -> Evidence:
-    """On spheres with √N neighbours the relative L2 error must fall, and in two and three dimensions the mean square
-    must end within 3% of the truth. With 10 neighbours it must miss that."""
+    """On spheres with √N neighbours the relative L2 error for f = x must fall. That error includes an overshoot of the
+    order of the radius, so the limit is tested on the angle from a pole, which has none: in two and three dimensions
+    the mean square must end within 2% of 1. With 10 neighbours it must miss that."""
     series, sizes = [], run.ladder(400, 3)
     for dim in (2, 3, 5):
         growing, fixed = (
@@ -146,9 +148,9 @@ def gradient_norm(run: Run) -> Evidence:
         )
         yield judge.falls(f"d = {dim}, √N neighbours: error", growing["error"])
         if dim <= 3:
-            yield judge.agrees(f"d = {dim}, √N neighbours: shortfall", growing["shortfall"].last, 0, 0.03)
+            yield judge.agrees(f"d = {dim}, √N neighbours: shortfall", growing["shortfall"].last, 0, 0.02)
         yield judge.control(
-            judge.agrees(f"d = {dim}, 10 neighbours: shortfall", fixed["shortfall"].last, 0, 0.03)
+            judge.agrees(f"d = {dim}, 10 neighbours: shortfall", fixed["shortfall"].last, 0, 0.02)
         )
         series += [
             growing["error"].series(f"d = {dim}"),

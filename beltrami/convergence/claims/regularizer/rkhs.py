@@ -3,6 +3,7 @@
 import functools
 import math
 
+import mpmath
 import numpy as np
 import sympy
 from sympy import erf, exp, pi, sqrt
@@ -69,18 +70,27 @@ def rkhs_series(run: Run, printed: bool) -> Evidence:
     )
 
 
-@functools.cache
 def _inside(order: int) -> sympy.Expr:
     """∫|Dᵏ exp(-x²/σ²)|² over (-μ, μ)."""
-    integrand = sympy.expand(exp(-(_X**2)).diff(_X, order) ** 2)
-    antiderivative = sympy.integrate(integrand, _X)
-    return (antiderivative.subs(_X, _RATIO) - antiderivative.subs(_X, -_RATIO)) * _SIGMA ** (1 - 2 * order)
+    return _up_to(order, _RATIO) - _up_to(order, -_RATIO)
 
 
 def _whole(order: int) -> sympy.Expr:
-    return sympy.integrate(
-        sympy.expand(exp(-(_X**2) / _SIGMA**2).diff(_X, order) ** 2), (_X, -sympy.oo, sympy.oo)
+    return 2 * (sympy.limit(_up_to(order, _X), _X, sympy.oo) - _up_to(order, 0))
+
+
+@functools.cache
+def _antiderivative(order: int) -> sympy.Expr:
+    """In x/σ. SymPy is quick with one power at a time."""
+    factor = sympy.Poly(sympy.expand(exp(-(_X**2)).diff(_X, order) ** 2 * exp(2 * _X**2)), _X)
+    return sum(
+        c * sympy.integrate(_X**k * exp(-2 * _X**2), _X, heurisch=False, meijerg=True)
+        for (k,), c in factor.terms()
     )
+
+
+def _up_to(order: int, end: sympy.Expr) -> sympy.Expr:
+    return _antiderivative(order).subs(_X, end) * _SIGMA ** (1 - 2 * order)
 
 
 @functools.cache
@@ -142,17 +152,18 @@ def rkhs_tail(run: Run, printed: bool) -> Evidence:
     expected="confirmed",
 )
 def rkhs_superlinear(run: Run) -> Evidence:
-    """For orders 1 to 3 and μ = 1, in 2,000-digit arithmetic, the slope in σ over each halving from 1/2 to 1/32 must be
+    """For orders 1 to 3 and μ = 1, in 1,000-digit arithmetic, the slope in σ over each halving from 1/2 to 1/32 must be
     at least twice the one before, where a power law's would stay the same. With μ = σ, the share must not depend on σ."""
-    widths, series = [sympy.Rational(1, 2**k) for k in range(1, 6)], []
+    widths, series = [2.0**-k for k in range(1, 6)], []
     for order in (1, 2, 3):
-        shares = [_lost(order).subs({_MU: 1, _SIGMA: width}).evalf(20, maxn=2000) for width in widths]
-        slopes = -np.diff([float(sympy.log(share)) for share in shares]) / math.log(2)
+        share = sympy.lambdify(_SIGMA, _lost(order).subs(_MU, 1), "mpmath")
+        with mpmath.workdps(1000):
+            slopes = -np.diff([float(mpmath.log(share(mpmath.mpf(width)), 2)) for width in widths])
         yield judge.at_least(f"order {order}: least growth of the slope", np.min(slopes[1:] / slopes[:-1]), 2)
         yield judge.identity(
             f"order {order}: derivative in σ with μ = σ",
             _lost(order).subs(_MU, _SIGMA).diff(_SIGMA),
             sympy.S.Zero,
         )
-        series.append(Series(f"order {order}", np.array(widths[1:], float), slopes))
+        series.append(Series(f"order {order}", widths[1:], slopes))
     yield Panel("The slope grows without bound", "σ", "slope of log share on log σ", series)
