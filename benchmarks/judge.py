@@ -10,8 +10,8 @@ MARGIN = 0.1
 def synthetic(rng):
     """A true slope and a curve N^slope·(1 + c·h), where h falls like the curve or half as fast again.
 
-    The second-order term is up to 30% at the first size. Replicates are skewed, with a spread of 1% to 20% that
-    shrinks with N, and there are as few as three of them.
+    The second-order term is up to 30% at the first size. Replicates are skewed, with a spread of 1% to 20%
+    that shrinks with N, and there are as few as three of them.
     """
     slope, sizes = -rng.choice([0.2, 0.25, 0.5, 1, 2]), 1000 * 4.0 ** np.arange(rng.integers(3, 7))
     relative = sizes / sizes[0]

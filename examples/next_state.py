@@ -1,7 +1,8 @@
 """Next-state prediction on real logs, after section J of Cerviño et al.
 
-Give two or more Crazyflie flights of NanoBench (CSV files with the columns t, px..pz and vx..vz), or the archive
-F1tenthCar.zip of AutoKoopman. Every second run is kept for testing, since neighbouring rows are not independent.
+Give two or more Crazyflie flights of NanoBench (CSV files with the columns t, px..pz and vx..vz), or the
+archive F1tenthCar.zip of AutoKoopman. Every second run is kept for testing, since neighbouring rows are not
+independent.
 """
 
 import argparse

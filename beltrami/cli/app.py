@@ -32,8 +32,8 @@ def _options(
 ) -> None:
     """Shows with numbers whether estimators on point clouds converge, to what, and how fast.
 
-    Exit status: 0 as expected, 1 a verdict contradicts the expected one or a claim failed to run, 2 bad input,
-    3 inconclusive where an answer was expected.
+    Exit status: 0 as expected, 1 a verdict contradicts the expected one or a claim failed to run, 2 bad
+    input, 3 inconclusive where an answer was expected.
     """
 
 

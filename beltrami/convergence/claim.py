@@ -184,8 +184,9 @@ def claim(statement: str, *, rule: str = "", **details: Any) -> Callable[[Callab
 def misprint(
     *, corrected: Mapping[str, Any], printed: Mapping[str, Any], source: str, group: str
 ) -> Callable[[Callable[[Run, bool], Evidence]], tuple[Claim, Claim]]:
-    """Declares a claim as corrected and as printed, from one function of a ``Run`` and of ``printed``, so that
-    both meet the same measurement and rule. Each mapping holds a ``statement``, and any details of its own."""
+    """Declares a claim as corrected and as printed, from one function of a ``Run`` and of ``printed``, so
+    that both meet the same measurement and rule. Each mapping holds a ``statement``, and any details of its
+    own."""
 
     def declare(measure: Callable[[Run, bool], Evidence]) -> tuple[Claim, Claim]:
         def form(is_printed: bool, **details: Any) -> Claim:

@@ -60,7 +60,7 @@ def regress(
             )
     if not fits:
         raise InputError(
-            "the labels do not determine the function: some function that the regulariser leaves free vanishes at "
-            "all of them. Label more points, not on one line, or lower the degree"
+            "the labels do not determine the function: some function that the regulariser leaves free "
+            "vanishes at all of them. Label more points, not on one line, or lower the degree"
         )
     return min(fits, key=lambda fit: fit.leave_one_out)

@@ -97,9 +97,10 @@ class Regularizer(Estimator, ABC):
 class GaussianRegularizer(Regularizer):
     """A reconstruction of the high-order regulariser of Kim et al., from its supplement alone.
 
-    A_i = Pᵀ (K + ridge)⁻¹ P. P takes away the centre's value and the best polynomial of ``degree``, and K is the Gram
-    matrix of exp(-r²/σ²) in tangent coordinates. So fᵀA_i f is the kernel's norm of the rest's interpolant, which
-    weighs derivatives of every order. Polynomials of that degree on a flat patch cost nothing.
+    A_i = Pᵀ (K + ridge)⁻¹ P. P takes away the centre's value and the best polynomial of ``degree``, and K is
+    the Gram matrix of exp(-r²/σ²) in tangent coordinates. So fᵀA_i f is the kernel's norm of the rest's
+    interpolant, which weighs derivatives of every order. Polynomials of that degree on a flat patch cost
+    nothing.
 
     Args:
         sigma: By default each neighbourhood's radius.
@@ -130,7 +131,8 @@ class GaussianRegularizer(Regularizer):
 
 @dataclass(eq=False)
 class HessianRegularizer(Regularizer):
-    """The sum of ‖Hessian‖² over the points, from the local quadratic fit. Affine functions on a flat patch are free."""
+    """The sum of ‖Hessian‖² over the points, from the local quadratic fit. Affine functions on a flat patch
+    are free."""
 
     def _degree(self) -> int:
         return 2

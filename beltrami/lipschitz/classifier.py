@@ -44,7 +44,8 @@ class LipschitzClassifier(ClassifierMixin, LipschitzEstimator):  # type: ignore[
         marker = self.unlabelled
         if marker == -1 and set(given[has_label(given, None)].tolist()) == {-1, 1}:
             warn(
-                "-1 marks unlabelled rows, but is read as a class here, since 1 is the only other; pass unlabelled=None"
+                "-1 marks unlabelled rows, but is read as a class here, since 1 is the only other; pass "
+                "unlabelled=None"
             )
             marker = None
         known = has_label(given, marker)

@@ -12,8 +12,8 @@ from beltrami.lipschitz.program import Program
 
 
 class FlowMender:
-    """A flow must balance at unlabelled points, and its net flow must lie where the loss's conjugate is finite.
-    Multipliers do so only in the limit, and what they miss by is carried along trees."""
+    """A flow must balance at unlabelled points, and its net flow must lie where the loss's conjugate is
+    finite. Multipliers do so only in the limit, and what they miss by is carried along trees."""
 
     def __init__(self, program: Program) -> None:
         self._program, self._problem, self._graph = program, program.problem, program.problem.graph

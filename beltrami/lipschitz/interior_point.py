@@ -111,8 +111,8 @@ class _Newton:
         return None
 
     def _direction(self, total: Array, product: float, bend: float, twist: Array | float) -> _Direction:
-        """Solves Δs + Δz = total and μ Δroom + room Δμ = product. ``bend`` and ``twist`` are second-order terms
-        of the loss and of μ times its gradient."""
+        """Solves Δs + Δz = total and μ Δroom + room Δμ = product. ``bend`` and ``twist`` are second-order
+        terms of the loss and of μ times its gradient."""
         mu, response = self.state.mu, self._response
         dx = self._solve(self.program.forces(self.scaling.inverse(total)) - self.residual - twist)
         dmu = droom = 0.0

@@ -135,8 +135,8 @@ class Lagrangian:
         standard = self.learner.forward(rows)
         if not np.abs(standard).max() < 1e6:
             raise DivergedError(
-                "training diverged: the model's values are no longer finite, or a million times the labels' spread. "
-                "Lower learning_rate, or look for an unstable operation in the model"
+                "training diverged: the model's values are no longer finite, or a million times the "
+                "labels' spread. Lower learning_rate, or look for an unstable operation in the model"
             )
         return self._frame.shift + self._frame.gain * standard
 

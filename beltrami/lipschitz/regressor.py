@@ -46,7 +46,8 @@ class LipschitzRegressor(RegressorMixin, LipschitzEstimator):  # type: ignore[mi
         max_steps: A limit on the solver's steps.
 
     ``fit`` sets ``values_``, ``loss_``, ``lipschitz_`` (of the fit, on the graph), ``lower_bound_``,
-    ``certificate_``, ``mu_``, ``lambda_``, ``status_``, ``history_``, ``epsilon_``, ``graph_`` and ``result_``.
+    ``certificate_``, ``mu_``, ``lambda_``, ``status_``, ``history_``, ``epsilon_``, ``graph_`` and
+    ``result_``.
     """
 
     def fit(self, X: ArrayLike, y: ArrayLike, graph: Any = None) -> Self:

@@ -31,8 +31,8 @@ class Snapshot(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class History(Record):
-    """The state at the steps in ``step``, one row each. ``lam`` is in single precision, and covers the labelled
-    points alone where a solver worked on those alone."""
+    """The state at the steps in ``step``, one row each. ``lam`` is in single precision, and covers the
+    labelled points alone where a solver worked on those alone."""
 
     step: Indices
     loss: Array

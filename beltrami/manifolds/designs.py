@@ -19,9 +19,11 @@ def sobol(dim: int, rng: np.random.Generator) -> Callable[[int], Array]:
 
 
 def grid(count: int, sides: Array) -> Array:
-    """The centres of exactly ``count`` cells of equal volume, about as long as wide in a box with these sides.
+    """The centres of exactly ``count`` cells of equal volume, about as long as wide in a box with these
+    sides.
 
-    Where the count has no fitting factors, some rows hold one point more than others, and are that much thicker.
+    Where the count has no fitting factors, some rows hold one point more than others, and are that much
+    thicker.
     """
     if len(sides) == 1:
         return (np.arange(count)[:, None] + 0.5) / count

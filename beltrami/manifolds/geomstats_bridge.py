@@ -30,7 +30,8 @@ def import_geomstats() -> ModuleType:
 
 
 def from_geomstats(space: Any) -> Manifold:
-    """The same Riemannian manifold as a ``Hypersphere``, ``SpecialOrthogonal`` or ``ProductManifold`` of those.
+    """The same Riemannian manifold as a ``Hypersphere``, ``SpecialOrthogonal`` or ``ProductManifold`` of
+    those.
 
     Its points are geomstats's extrinsic ones, flattened and side by side. Rotations become matrices divided
     by √2, so that a turn by θ has length θ, as in geomstats. The samples are ours,

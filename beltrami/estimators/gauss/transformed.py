@@ -33,8 +33,9 @@ class Transform(Protocol):
 
 
 class TransformedSum:
-    """A transform's error is a fraction of the *largest* mass, so it can swamp the mass at a lonely point, and
-    one huge charge can swamp all the others. Such targets and sources are found and summed pair by pair."""
+    """A transform's error is a fraction of the *largest* mass, so it can swamp the mass at a lonely point,
+    and one huge charge can swamp all the others. Such targets and sources are found and summed pair by
+    pair."""
 
     def __init__(
         self, points: Array, t: float, precision: float, box: Box, kinds: Sequence[type[Transform]]

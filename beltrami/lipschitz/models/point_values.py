@@ -16,8 +16,8 @@ class PointValues(Model):
 
 
 class _ValueLearner:
-    """Smooths each gradient by the inverse of the graph's Laplacian. A plain step would move a label's news by
-    one edge, and a large graph would never hear it."""
+    """Smooths each gradient by the inverse of the graph's Laplacian. A plain step would move a label's news
+    by one edge, and a large graph would never hear it."""
 
     rate = 0.05
 

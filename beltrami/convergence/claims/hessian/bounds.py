@@ -26,8 +26,9 @@ from beltrami.plotting.panel import Panel, Series
     expected="confirmed",
 )
 def hessian_bound(run: Run) -> Evidence:
-    """In exact normal coordinates, at 300 points for each of four radii, the squared error must not exceed the
-    bound. A bound that never falls below the squared size of the coefficients themselves is too weak to fail."""
+    """In exact normal coordinates, at 300 points for each of four radii, the squared error must not exceed
+    the bound. A bound that never falls below the squared size of the coefficients themselves is too weak to
+    fail."""
     for name, ladder in run.shared(all_patches).items():
         misses = [np.sum((p.exact - p.fitted) ** 2, axis=1) for p in ladder]
         bounds = {
@@ -47,8 +48,8 @@ def hessian_bound(run: Run) -> Evidence:
         "formula": r"\Vert (X^T K X)^{-1} \Vert \leq 1 / (u\, \epsilon^{m+4} \lambda_{\bar B})",
     },
     printed={
-        "statement": "It obeys the first inequality of eq. 6 as well. (That one is reversed: ‖A⁻¹‖ ≥ 1/‖A‖ for every "
-        "matrix. The proof needs only the outer bound.)",
+        "statement": "It obeys the first inequality of eq. 6 as well. (That one is reversed: ‖A⁻¹‖ ≥ 1/‖A‖ "
+        "for every matrix. The proof needs only the outer bound.)",
         "formula": r"\Vert (X^T K X)^{-1} \Vert \leq 1 / \Vert u\, \epsilon^m E^{-1} \bar B E^{-1} \Vert",
     },
     source="Kim et al., supplement, eq. 6",
@@ -66,15 +67,16 @@ def gram_bound(run: Run, printed: bool) -> Evidence:
 
 
 @claim(
-    "The second-order Taylor polynomial misses the k values in a ball by at most kγ²ε⁶/36 in all, and x³/6 attains that.",
+    "The second-order Taylor polynomial misses the k values in a ball by at most kγ²ε⁶/36 in all, and x³/6 "
+    "attains that.",
     formula=r"\Vert K (X A - f) \Vert^2 \leq k \gamma^2 \epsilon^6 / 36",
     source="Kim et al., supplement, Lemma 1 and eq. 9",
     group="hessian",
     expected="confirmed",
 )
 def taylor_residual(run: Run) -> Evidence:
-    """At 300 points for each of four radii, the squared residual must not exceed the bound. For x³/6, with the
-    neighbours at x = ±ε, it must equal the bound."""
+    """At 300 points for each of four radii, the squared residual must not exceed the bound. For x³/6, with
+    the neighbours at x = ±ε, it must equal the bound."""
     for name, ladder in run.shared(all_patches).items():
         residuals, bounds = [p.residual for p in ladder], [p.residual_bound for p in ladder]
         yield judge.never_exceeds(name, residuals, bounds)
@@ -87,12 +89,14 @@ def taylor_residual(run: Run) -> Evidence:
 
 @misprint(
     corrected={
-        "statement": "The fit's quadratic coefficients tend to half the Hessian on the diagonal, and to all of it off it.",
+        "statement": "The fit's quadratic coefficients tend to half the Hessian on the diagonal, and to "
+        "all of it off it.",
         "formula": r"b_{rr} \to H_{rr} / 2, \qquad b_{rs} \to H_{rs} \ \ (r < s)",
     },
     printed={
-        "statement": "They tend to half the Hessian's upper triangle. (Each mixed term occurs twice in Taylor's formula, so "
-        "off the diagonal this is half the truth. The trace, which the paper uses, is unaffected.)",
+        "statement": "They tend to half the Hessian's upper triangle. (Each mixed term occurs twice in "
+        "Taylor's formula, so off the diagonal this is half the truth. The trace, which the paper uses, is "
+        "unaffected.)",
         "formula": r"b_{rs} \to H_{rs} / 2 \ \ (r \leq s)",
     },
     source="Kim et al., supplement, eq. 3",
@@ -129,8 +133,8 @@ def coefficients(run: Run, printed: bool) -> Evidence:
     expected="confirmed",
 )
 def neighbor_count(run: Run) -> Evidence:
-    """While u grows 64-fold and ε shrinks 8-fold, k over πpuε² must be 1 ± 0.05 at each radius. The frequency of
-    an excess of t = √u/4 or √u must not exceed the tail bound."""
+    """While u grows 64-fold and ε shrinks 8-fold, k over πpuε² must be 1 ± 0.05 at each radius. The frequency
+    of an excess of t = √u/4 or √u must not exceed the tail bound."""
     for name, ladder in run.shared(all_patches).items():
         means = [np.pi * p.u * p.epsilon**2 / CASES[name][0].volume for p in ladder]
         for p, mean in zip(ladder, means, strict=True):

@@ -11,8 +11,8 @@ from beltrami.plotting.panel import Panel, Series
 
 
 def _eigenvalues(mean_count: int, trials: int, rng: np.random.Generator) -> Array:
-    """λ of the scaled Gram matrix over πp/24. In normal coordinates on a flat torus, a small ball holds a Poisson
-    number of uniform points of a disk, with the mean πpuε²."""
+    """λ of the scaled Gram matrix over πp/24. In normal coordinates on a flat torus, a small ball holds a
+    Poisson number of uniform points of a disk, with the mean πpuε²."""
     counts = rng.poisson(mean_count, trials)
     X = design(Disk().sample(trials * counts.max(), rng=rng).points).reshape(trials, -1, 5)
     X *= (np.arange(counts.max()) < counts[:, None])[:, :, None]
@@ -20,23 +20,23 @@ def _eigenvalues(mean_count: int, trials: int, rng: np.random.Generator) -> Arra
 
 
 @claim(
-    "The least eigenvalue of the scaled Gram matrix is bounded below, except with a probability that is exponentially "
-    "small in uε^m. For m = 2 its limit is πp/24.",
+    "The least eigenvalue of the scaled Gram matrix is bounded below, except with a probability that is "
+    "exponentially small in uε^m. For m = 2 its limit is πp/24.",
     formula=r"P(\lambda_{\bar B} \leq \mu_0) \leq 2 D \exp(-C_2 u \epsilon^m)",
     source="Kim et al., supplement, Theorem 1",
     group="hessian",
     expected="confirmed",
 )
 def gram_eigenvalue(run: Run) -> Evidence:
-    """As the mean count k in a ball grows, the eigenvalue over πp/24 must tend to 1 ± 0.03. With μ₀ half that limit,
-    the log of the probability must fall at least 1.5 times as much from k = 40 to 80 as from 20 to 40. For an
-    exponential that factor is 2, and for a power law 1."""
+    """As the mean count k in a ball grows, the eigenvalue over πp/24 must tend to 1 ± 0.03. With μ₀ half that
+    limit, the log of the probability must fall at least 1.5 times as much from k = 40 to 80 as from 20 to 40.
+    For an exponential that factor is 2, and for a power law 1."""
     means = run.replicate(
         "eigenvalue", lambda k, rng: {"": _eigenvalues(k, 40, rng).mean()}, run.ladder(200, 3), 10
     )[""]
     yield judge.tends_to("the limit", means.against(1 / means.x), 1, 0.03)
     chance = run.replicate(
-        "failure", lambda k, rng: {"": np.mean(_eigenvalues(k, 50 * k, rng) <= 0.5)}, [20, 40, 80], 10
+        "failure", lambda k, rng: {"": float(np.mean(_eigenvalues(k, 50 * k, rng) <= 0.5))}, [20, 40, 80], 10
     )[""]
     yield judge.at_least(
         "the second fall less 1.5 times the first", chance.combine(np.array([-1.5, 2.5, -1]), log=True), 0

@@ -46,9 +46,9 @@ def _errors(run: Run, name: str, f: Function, normal: bool, scored: int, **setti
     expected="confirmed",
 )
 def hessian_rate(run: Run) -> Evidence:
-    """The relative L2 error must fall with a slope in ε of at least 1, less a margin of 0.1. For k neighbours,
-    ε is the radius of a disc that holds k points on average. The torus of revolution has no normal coordinates
-    in closed form, so the flat torus stands in for it there."""
+    """The relative L2 error must fall with a slope in ε of at least 1, less a margin of 0.1. For k
+    neighbours, ε is the radius of a disc that holds k points on average. The torus of revolution has no
+    normal coordinates in closed form, so the flat torus stands in for it there."""
     on_sphere = Sphere().function("x*y + z**3")
     cases = (
         ("S², normal coordinates", on_sphere, True),

@@ -50,9 +50,9 @@ def _biases(run: Run, manifold: Manifold, formula: str, density: str | None, kin
     expected="confirmed",
 )
 def laplacian_sharp_rate(run: Run) -> Evidence:
-    """With t = 0.6 N^(-1/3), the signed bias along the exact Laplacian must have slope 1 ± 0.1 in t, while the
-    same rule refutes slopes 0.5 and 1.5. At the kink the slope must be 0.5 ± 0.1, and the ratio to 8√(t/π)
-    must tend to 1 ± 0.1."""
+    """With t = 0.6 N^(-1/3), the signed bias along the exact Laplacian must have slope 1 ± 0.1 in t, while
+    the same rule refutes slopes 0.5 and 1.5. At the kink the slope must be 0.5 ± 0.1, and the ratio to
+    8√(t/π) must tend to 1 ± 0.1."""
     smooth, rough = [], []
     cases = (
         ("S²", Sphere(), "x*y + z**3", None, _RING),

@@ -49,17 +49,18 @@ def _ratios(run: Run, manifold: Manifold, density: str | None, formulas: tuple[s
         "formula": r"\frac{1}{N} \sum_i f(z_i)\, L f(z_i) \ \to\ \int \Vert \nabla f \Vert^2 \lambda \, dV",
     },
     printed={
-        "statement": "The same holds with a further factor λ(z_i) in the sum. (The samples already carry that weight, so "
-        "this counts it twice: the sum tends to ∫λ²‖∇f‖² + ∫λf∇λ·∇f.)",
-        "formula": r"\frac{1}{N} \sum_i f(z_i)\, L f(z_i)\, \lambda(z_i) \to \int \Vert \nabla f \Vert^2 \lambda\, dV",
+        "statement": "The same holds with a further factor λ(z_i) in the sum. (The samples already carry "
+        "that weight, so this counts it twice: the sum tends to ∫λ²‖∇f‖² + ∫λf∇λ·∇f.)",
+        "formula": r"\frac{1}{N} \sum_i f(z_i)\, L f(z_i)\, \lambda(z_i) \to \int \Vert \nabla f \Vert^2 "
+        r"\lambda\, dV",
     },
     source="Cerviño et al., Proposition 3, eq. 15",
     group="laplacian",
 )
 def energy(run: Run, printed: bool) -> Evidence:
-    """On the paper's schedule with α = 1, for each of twelve pairs of f and λ on the sphere of radius 2 and the
-    torus of radii 3 and 1.5, the sum divided by ∫‖∇f‖²λ must tend to 1 ± 0.05 when it is extrapolated to t = 0.
-    The worst pair decides."""
+    """On the paper's schedule with α = 1, for each of twelve pairs of f and λ on the sphere of radius 2 and
+    the torus of radii 3 and 1.5, the sum divided by ∫‖∇f‖²λ must tend to 1 ± 0.05 when it is extrapolated to
+    t = 0. The worst pair decides."""
     panels: dict[str, dict[str, Curve]] = {"sphere": {}, "torus": {}}
     for name, manifold, density, formulas in _FAMILY:
         curves = run.shared(_ratios, manifold, density, formulas)

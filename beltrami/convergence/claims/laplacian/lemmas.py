@@ -23,8 +23,10 @@ _SCHEDULE = Schedule.from_alpha(1, 2)
 
 
 @claim(
-    "The kernel's mass outside a ball of radius r is at most bVF·exp(-r²/4t), where b bounds λ, F bounds f and V is the volume.",
-    formula=r"\left| \int_{M \backslash B} e^{-\Vert p - z \Vert^2 / 4t} \lambda f \, dV \right| \leq b V F e^{-r^2/4t}",
+    "The kernel's mass outside a ball of radius r is at most bVF·exp(-r²/4t), where b bounds λ, F bounds f "
+    "and V is the volume.",
+    formula=r"\left| \int_{M \backslash B} e^{-\Vert p - z \Vert^2 / 4t} \lambda f \, dV \right| \leq b V F "
+    r"e^{-r^2/4t}",
     source="Cerviño et al., Lemma 4",
     group="laplacian",
     expected="confirmed",
@@ -63,16 +65,17 @@ def _degree_at_the_rim(shrink: int, rng: np.random.Generator) -> dict[str, float
 
 
 @claim(
-    "The degree tends to the density λ with an error of O(t). On a boundary it tends to λ/2 instead, so Lemma 5's "
-    "lower bound needs a closed manifold.",
+    "The degree tends to the density λ with an error of O(t). On a boundary it tends to λ/2 instead, so "
+    "Lemma 5's lower bound needs a closed manifold.",
     formula=r"d_t(p) = \lambda(p) + O(t)",
     source="Cerviño et al., Lemma 5 and eq. 124",
     group="laplacian",
     expected="confirmed",
 )
 def degree_limit(run: Run) -> Evidence:
-    """On quasi-random points and the paper's schedule, the degrees' relative L2 error must have a slope in t of at least 1, less a margin
-    of 0.1. On the rim of the disk, the degree over λ must tend to 0.5 ± 0.02 when extrapolated in √t."""
+    """On quasi-random points and the paper's schedule, the degrees' relative L2 error must have a slope in t
+    of at least 1, less a margin of 0.1. On the rim of the disk, the degree over λ must tend to 0.5 ± 0.02
+    when extrapolated in √t."""
     series, sizes = [], run.ladder(4000, 3)
     for name, law in (
         ("sphere", Sphere(radius=2).density("exp(z/2)")),
@@ -101,20 +104,24 @@ def _deviations(run: Run, size: int, t: float, thresholds: Array, trials: int) -
     return np.mean(np.array(misses)[:, None] >= thresholds, axis=0), bounds
 
 
-_LEMMA_7 = r"P(|\tilde L f - L_N f| \geq \epsilon) \leq 2 e^{-\epsilon^2 N / 8 B_t^2} + 2 e^{-\epsilon^2 (N-1) / 4 B_t a^{3/2}}"
+_LEMMA_7 = (
+    r"P(|\tilde L f - L_N f| \geq \epsilon) \leq 2 e^{-\epsilon^2 N / 8 B_t^2} + 2 e^{-\epsilon^2 (N-1) / 4 "
+    r"B_t a^{3/2}}"
+)
 
 
 @claim(
-    "On the paper's schedule, the chance that the estimate misses its value for infinitely many points by ε obeys the "
-    "exponential bound. (On S² with α = 1 and ε = 1 the bound falls below 1 only past five million points.)",
+    "On the paper's schedule, the chance that the estimate misses its value for infinitely many points by "
+    "ε obeys the exponential bound. (On S² with α = 1 and ε = 1 the bound falls below 1 only past five "
+    "million points.)",
     formula=_LEMMA_7,
     source="Cerviño et al., Lemma 7",
     group="laplacian",
     expected="inconclusive",
 )
 def deviation_bound(run: Run) -> Evidence:
-    """For ε from 0.03 to 1, the frequency of such a miss in 30 samples must not exceed the bound. A bound of 1 or more
-    cannot fail."""
+    """For ε from 0.03 to 1, the frequency of such a miss in 30 samples must not exceed the bound. A bound of
+    1 or more cannot fail."""
     thresholds = np.array([0.03, 0.1, 0.3, 1])
     for size in run.ladder(1000, 3):
         yield judge.never_exceeds(
@@ -123,8 +130,8 @@ def deviation_bound(run: Run) -> Evidence:
 
 
 @claim(
-    "The same bound holds for any t, as the lemma is stated. (It takes the degrees to be bounded below. At a small t "
-    "a leave-one-out degree can be nearly zero, and the estimate then has no bound.)",
+    "The same bound holds for any t, as the lemma is stated. (It takes the degrees to be bounded below. At "
+    "a small t a leave-one-out degree can be nearly zero, and the estimate then has no bound.)",
     formula=_LEMMA_7,
     source="Cerviño et al., Lemma 7, off the schedule",
     group="laplacian",
@@ -143,7 +150,8 @@ def deviation_bound_any_t(run: Run) -> Evidence:
 
 @misprint(
     corrected={
-        "statement": "For |f| ≤ F, the estimate is at most 2F/t, times the root of the ratio of the extreme degrees.",
+        "statement": "For |f| ≤ F, the estimate is at most 2F/t, times the root of the ratio of the "
+        "extreme degrees.",
         "formula": r"|L f| \leq \frac{2F}{t} \sqrt{\max \hat w / \min \hat W}",
     },
     printed={

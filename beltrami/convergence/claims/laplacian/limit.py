@@ -32,7 +32,7 @@ def _misses(run: Run) -> dict[str, Curve]:
             name: a * plain + b * transport for name, (a, b) in _PRINTED.items()
         }
         return {
-            f"{name}, along {part}": (estimate - limit) @ direction / (direction @ direction)
+            f"{name}, along {part}": float((estimate - limit) @ direction / (direction @ direction))
             for name, limit in limits.items()
             for part, direction in (("∇log λ·∇f", drift), ("Δf", plain))
         }
@@ -48,15 +48,16 @@ def _misses(run: Run) -> dict[str, Curve]:
         "formula": r"-L f \to \Delta f + \nabla \lambda \cdot \nabla f / \lambda",
     },
     printed={
-        "statement": "Lf tends to Δf + ∇λ·∇f. (A factor 1/λ is missing, and no choice of signs makes up for it.)",
+        "statement": "Lf tends to Δf + ∇λ·∇f. (A factor 1/λ is missing, and no choice of signs makes up "
+        "for it.)",
         "formula": r"L f \to \Delta f + \nabla \lambda \cdot \nabla f",
     },
     source="Cerviño et al., Lemma 8, eq. 117",
     group="laplacian",
 )
 def laplacian_limit(run: Run, printed: bool) -> Evidence:
-    """On the sphere of radius 2, with λ ∝ exp(z) and the paper's schedule, the estimate less the claimed limit is
-    projected on ∇log λ·∇f and on Δf. Extrapolated to t = 0, both coefficients must be 0 ± 0.15."""
+    """On the sphere of radius 2, with λ ∝ exp(z) and the paper's schedule, the estimate less the claimed
+    limit is projected on ∇log λ·∇f and on Δf. Extrapolated to t = 0, both coefficients must be 0 ± 0.15."""
     curves = {name: curve for name, curve in run.shared(_misses).items() if name.startswith("eq.") != printed}
     yield from (judge.tends_to(name, curve, 0, 0.15) for name, curve in curves.items())
     yield extrapolation("The estimate less the claimed limit", "coefficient", curves, 0)
@@ -84,22 +85,23 @@ def _errors(
 
 @misprint(
     corrected={
-        "statement": "The error is O(√t) at each point off the boundary. On the boundary it grows as 1/√t unless the "
-        "normal derivative vanishes, and yet the energy converges.",
+        "statement": "The error is O(√t) at each point off the boundary. On the boundary it grows as 1/√t "
+        "unless the normal derivative vanishes, and yet the energy converges.",
         "formula": r"|L^t f(p) + \Delta f(p)| = O(t^{1/2}), \quad p \notin \partial M",
     },
     printed={
-        "statement": "The error is O(√t) at every point, for a function that vanishes on the boundary as in Proposition 3. "
-        "(A boundary point has neighbours on one side only, so the first-order term does not cancel.)",
+        "statement": "The error is O(√t) at every point, for a function that vanishes on the boundary as "
+        "in Proposition 3. (A boundary point has neighbours on one side only, so the first-order term does "
+        "not cancel.)",
         "formula": r"|L^t f(p) + \Delta f(p)| = O(t^{1/2}), \quad p \in M",
     },
     source="Cerviño et al., Lemma 8",
     group="laplacian",
 )
 def laplacian_boundary(run: Run, printed: bool) -> Evidence:
-    """On 65,536 quasi-random points, the largest error over the points that the claim covers must have a slope in t
-    of at least 0.5, less a margin of 0.1. Beside that, the boundary's error must have slope -0.5 ± 0.1, and the
-    energy's error must fall."""
+    """On 65,536 quasi-random points, the largest error over the points that the claim covers must have a
+    slope in t of at least 0.5, less a margin of 0.1. Beside that, the boundary's error must have slope -0.5 ±
+    0.1, and the energy's error must fall."""
     cases = {
         "[0, 1], f = sin πx": (Interval().function("sin(pi*x)"), 0.002, (0.5,), (0.0,)),
         "hemisphere, f = z - z³": (Hemisphere().function("z - z**3"), 0.02, (0.0, 0.0, 1.0), (1.0, 0.0, 0.0)),

@@ -93,9 +93,9 @@ def _finite_t(run: Run) -> Evidence:
     expected="confirmed",
 )
 def laplacian_pointwise(run: Run) -> Evidence:
-    """In each case the relative L2 error must fall with a slope in t of at least 0.5, with no margin, over the
-    three largest sizes. To pin the limit, eigenvalues on the sphere must be within 1% of their exact values at
-    the same t, which tend to those of Δ."""
+    """In each case the relative L2 error must fall with a slope in t of at least 0.5, with no margin, over
+    the three largest sizes. To pin the limit, eigenvalues on the sphere must be within 1% of their exact
+    values at the same t, which tend to those of Δ."""
     yield from _finite_t(run)
     by_size, by_time = [], []
     for case in _CASES:

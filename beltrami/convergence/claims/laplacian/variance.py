@@ -44,17 +44,17 @@ def _time(sphere: Sphere, size: float) -> float:
 
 
 @claim(
-    "The spread of the estimate is of order (N t^(d/2+1))^(-1/2). With a bias of order t, the best t is then of "
-    "order N^(-2/(d+6)).",
+    "The spread of the estimate is of order (N t^(d/2+1))^(-1/2). With a bias of order t, the best t is "
+    "then of order N^(-2/(d+6)).",
     formula=r"\mathrm{Var}\, L f = \Theta(N^{-1} t^{-d/2-1}), \qquad t_{best} = \Theta(N^{-2/(d+6)})",
     source="Singer, From graph to manifold Laplacian: the convergence rate (2006)",
     group="laplacian",
     expected="confirmed",
 )
 def laplacian_variance(run: Run) -> Evidence:
-    """The spread's slopes must be right to 0.1, so the variance's to 0.2: -1 in N at a fixed t, and for N times the
-    variance, -(d/2 + 1) in t. On S² the t with the least error must have slope -1/4 ± 0.04 in N, which excludes the
-    paper's -1/5."""
+    """The spread's slopes must be right to 0.1, so the variance's to 0.2: -1 in N at a fixed t, and for N
+    times the variance, -(d/2 + 1) in t. On S² the t with the least error must have slope -1/4 ± 0.04 in N,
+    which excludes the paper's -1/5."""
     series = []
     for name, sphere in (("circle", Circle()), ("S²", Sphere())):
         sizes, order = run.ladder(1000, 3), -sphere.dim / 2 - 1

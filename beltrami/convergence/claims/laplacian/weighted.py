@@ -42,10 +42,10 @@ def _ratios(run: Run, manifold: Manifold, formula: str, weight: str, density: st
 
 
 @claim(
-    "For samples from p, with λ weighting each point in every sum of Definition 2, the mean of f·λ·Lf tends to the "
-    "energy weighted by λp. So does the symmetric sum over pairs, which is never negative.",
-    formula=r"\frac{1}{N} \sum_i f_i \lambda_i (L_{\lambda p} f)_i, \ \ \frac{1}{2N^2} \sum_{ij} \lambda_i \lambda_j W_{ij} "
-    r"(f_i - f_j)^2 \ \to\ \int \Vert \nabla f \Vert^2 \lambda p \, dV",
+    "For samples from p, with λ weighting each point in every sum of Definition 2, the mean of f·λ·Lf "
+    "tends to the energy weighted by λp. So does the symmetric sum over pairs, which is never negative.",
+    formula=r"\frac{1}{N} \sum_i f_i \lambda_i (L_{\lambda p} f)_i, \ \ \frac{1}{2N^2} \sum_{ij} \lambda_i "
+    r"\lambda_j W_{ij} (f_i - f_j)^2 \ \to\ \int \Vert \nabla f \Vert^2 \lambda p \, dV",
     source="Cerviño et al., Algorithm 2",
     group="laplacian",
     expected="confirmed",
@@ -65,20 +65,20 @@ def energy_weighted(run: Run) -> Evidence:
 
 
 @claim(
-    "The mean of f·λ·Lf is an energy even if L is not rebuilt from λ. (It tends to ∫λ‖∇f‖²p + ∫f∇λ·∇f p, which "
-    "changes when a constant is added to f, and has no lower bound.)",
+    "The mean of f·λ·Lf is an energy even if L is not rebuilt from λ. (It tends to ∫λ‖∇f‖²p + ∫f∇λ·∇f p, "
+    "which changes when a constant is added to f, and has no lower bound.)",
     formula=r"\frac{1}{N} \sum_i f_i \lambda_i (L_p f)_i \geq 0",
     source="A tempting shortcut in Algorithm 2, and not the paper's",
     group="laplacian",
     expected="refuted",
 )
 def penalty_unweighted(run: Run) -> Evidence:
-    """On S² with λ = 1 + z/2, the sum must not be negative for f = z - 5, and must be the same as for f = z, to
-    within 0.05. The rebuilt Laplacian is put to the same test."""
+    """On S² with λ = 1 + z/2, the sum must not be negative for f = z - 5, and must be the same as for f = z,
+    to within 0.05. The rebuilt Laplacian is put to the same test."""
     shifts = np.array([-5.0, -2.5, 0, 2.5])
 
     def measure(size: int, rng: np.random.Generator) -> dict[str, float]:
-        points, sums = Sphere().sample(size, rng=rng).points, {}
+        points, sums = Sphere().sample(size, rng=rng).points, dict[str, float]()
         lam, z = 1 + points[:, 2] / 2, points[:, 2]
         for name, weights in (("not rebuilt", None), ("rebuilt", lam)):
             applied = -lam * definition_2(_SCHEDULE).fit(points, weights).laplacian(z)
@@ -95,16 +95,18 @@ def penalty_unweighted(run: Run) -> Evidence:
 
 
 @claim(
-    "The weighted Dirichlet energy is minus the integral of f times its weighted Laplacian, where the manifold is "
-    "closed or f vanishes on the boundary.",
-    formula=r"\int \Vert \nabla f \Vert^2 \lambda\, dV = -\int f\, (\Delta f + \nabla \log\lambda \cdot \nabla f)\, \lambda\, dV",
+    "The weighted Dirichlet energy is minus the integral of f times its weighted Laplacian, where the "
+    "manifold is closed or f vanishes on the boundary.",
+    formula=r"\int \Vert \nabla f \Vert^2 \lambda\, dV = -\int f\, (\Delta f + \nabla \log\lambda \cdot "
+    r"\nabla f)\, \lambda\, dV",
     source="Cerviño et al., eq. 162, with the sign that Δ = div grad needs",
     group="laplacian",
     expected="confirmed",
 )
 def green_identity(run: Run) -> Evidence:
     """For arbitrary f and λ, and an arbitrary lift from derivatives to gradients, SymPy must show that the
-    integrands differ by the divergence of fλ∇f. By quadrature, the ratio of the integrals must be 1 ± 1e-7."""
+    integrands differ by the divergence of fλ∇f. By quadrature, the ratio of the integrals must be 1 ±
+    1e-7."""
     u = sympy.symbols("u v")
     f, lam, *entries = (sympy.Function(name)(*u) for name in ("f", "λ", *"abcdeg"))
     anywhere = Calculus(u, sympy.zeros(3, 1), sympy.Matrix(3, 2, entries))
@@ -117,4 +119,4 @@ def green_identity(run: Run) -> Evidence:
         g = manifold.function("(x*y + sin(x))" + " * (1 - x**2 - y**2)" * (manifold.boundary is not None))
         (nodes, weights), law = manifold.quadrature(48), manifold.density("4 + x")
         integral = weights @ (g(nodes) * g.apply_laplacian(Limit(drift=1), law)(nodes) * law(nodes))
-        yield judge.agrees(f"{manifold}, λ ∝ 4 + x", -integral / g.energy(law), 1, 1e-7)
+        yield judge.agrees(f"{manifold}, λ ∝ 4 + x", -float(integral) / g.energy(law), 1, 1e-7)

@@ -73,7 +73,7 @@ def solutions(run: Run, case: Case) -> dict[str, Curve]:
         points = case.manifold.sample(size, rng=rng).points
         found = dual_ascent(Graph.from_points(points), case.labels(points), case.epsilon)
         middle = (found.lower_bound + found.lipschitz) / 2
-        y, bands = case.labels(points), {}
+        y, bands = case.labels(points), dict[str, float]()
         for band, rows in enumerate(np.array_split(np.argsort(y), _BANDS) if case.multiplier else []):
             assert case.multiplier is not None
             exact = case.multiplier(y[rows]).mean()
@@ -92,8 +92,8 @@ def solutions(run: Run, case: Case) -> dict[str, Curve]:
 
 
 @claim(
-    "As the points grow in number, dual ascent reaches the least Lipschitz constant of the manifold: 0.79314 on "
-    "the sphere at ε = 0.02, and 0.73669 on the torus at ε = 0.05.",
+    "As the points grow in number, dual ascent reaches the least Lipschitz constant of the manifold: "
+    "0.79314 on the sphere at ε = 0.02, and 0.73669 on the torus at ε = 0.05.",
     formula=r"L = 1 - \sqrt{\epsilon / \mathrm{Var}\, y}",
     source="Cerviño et al., Algorithms 1-2; the closed forms are ours",
     group="lipschitz",
@@ -114,16 +114,16 @@ def lipschitz_closed_form(run: Run) -> Evidence:
 
 
 @claim(
-    "The multipliers reach their closed forms too: μ = L/((1 - L)V), and λ is the flux that carries the misfit "
-    "across each level of y. On the circle λ = 6s(1 - s), with s = y/π.",
+    "The multipliers reach their closed forms too: μ = L/((1 - L)V), and λ is the flux that carries the "
+    "misfit across each level of y. On the circle λ = 6s(1 - s), with s = y/π.",
     formula=r"\lambda_{S^2} = \frac{\pi/2 - (\pi/2 - \theta) \cos\theta - \sin\theta}{V \sin\theta}",
     source="Cerviño et al., eq. 6; the closed forms are ours",
     group="lipschitz",
     expected="confirmed",
 )
 def lipschitz_multipliers(run: Run) -> Evidence:
-    """At the largest size, dual ascent's μ must be within 5% of the closed form. Its λ, which has mean 1, must be
-    within 0.1 of it on average in each of five bands of y that hold equally many points."""
+    """At the largest size, dual ascent's μ must be within 5% of the closed form. Its λ, which has mean 1,
+    must be within 0.1 of it on average in each of five bands of y that hold equally many points."""
     for case in (SPHERE, CIRCLE, TORUS):
         curves = run.shared(solutions, case)
         yield judge.agrees(f"{case.name}: μ", curves["mu"].last, case.mu, 0.05 * case.mu)
@@ -145,16 +145,17 @@ def lipschitz_multipliers(run: Run) -> Evidence:
 
 
 @claim(
-    "For a convex model the empirical problem has no duality gap, and its dual value tends to the optimum P* = L² "
-    "of the problem on the manifold.",
+    "For a convex model the empirical problem has no duality gap, and its dual value tends to the optimum "
+    "P* = L² of the problem on the manifold.",
     formula=r"\hat D^* = \hat P^* \to P^*",
     source="Cerviño et al., Proposition 1, Lemma 1 and Proposition 4",
     group="lipschitz",
     expected="confirmed",
 )
 def dual_consistency(run: Run) -> Evidence:
-    """With one value a point, on small samples with noisy labels, dual ascent must bring a dual bound and a feasible
-    function within 0.1% of each other. On large samples the dual value must be within 4% of P*, which is 2% in L."""
+    """With one value a point, on small samples with noisy labels, dual ascent must bring a dual bound and a
+    feasible function within 0.1% of each other. On large samples the dual value must be within 4% of P*,
+    which is 2% in L."""
     rng, gaps = run.rng("duality gap"), []
     for case in (SPHERE, CIRCLE, TORUS) * 2:
         points = case.manifold.sample(60, rng=rng).points

@@ -19,8 +19,9 @@ from beltrami.plotting.panel import Panel, Series
 
 
 def _dual_gap(dim: int, size: int, rng: np.random.Generator) -> dict[str, float]:
-    """On the flat torus, the class θg with g = y = d + 1 + Σ sin a has the absolute loss (1 - θ)·mean g. The problem
-    is convex, so its dual value is the least feasible θ², times the largest ‖∇g‖² among the samples."""
+    """On the flat torus, the class θg with g = y = d + 1 + Σ sin a has the absolute loss (1 - θ)·mean g. The
+    problem is convex, so its dual value is the least feasible θ², times the largest ‖∇g‖² among the
+    samples."""
     sines = np.sin(2 * np.pi * rng.random((dim, size), np.float32))
     theta = 1 - (dim + 1) / 2 / (dim + 1 + sines.sum(axis=0).mean(dtype=float))
     return {"gap": abs(theta**2 * (dim - (sines**2).sum(axis=0).min()) / (dim / 4) - 1)}
@@ -35,21 +36,23 @@ def _dual_gaps(run: Run) -> dict[int, Curve]:
 
 @misprint(
     corrected={
-        "statement": "The empirical dual value tends to P* as fast as the uniform-convergence terms and the squared fill "
-        "distance allow.",
+        "statement": "The empirical dual value tends to P* as fast as the uniform-convergence terms and "
+        "the squared fill distance allow.",
         "formula": r"|P^* - \hat D^*| = O(N^{-1/2} + N^{-2/d})",
     },
     printed={
-        "statement": "It does so as fast as the uniform-convergence terms alone. (The constraint is on a maximum, which "
-        "samples approach only as they fill the manifold. Above four dimensions that is the slower part.)",
+        "statement": "It does so as fast as the uniform-convergence terms alone. (The constraint is on a "
+        "maximum, which samples approach only as they fill the manifold. Above four dimensions that is the "
+        "slower part.)",
         "formula": r"|P^* - \hat D^*| = O(\zeta + \hat\zeta) = O(N^{-1/2})",
     },
     source="Cerviño et al., Proposition 1, eq. 9",
     group="lipschitz",
 )
 def dual_rate(run: Run, printed: bool) -> Evidence:
-    """On the flat torus of dimension 2, 8 and 16, take the class θg with θ in [0, 1] and g = y = d + 1 + Σ sin a, the
-    absolute loss and ε = (d + 1)/2, so that P* = d/4. The mean gap must fall with the claimed slope, less 0.1."""
+    """On the flat torus of dimension 2, 8 and 16, take the class θg with θ in [0, 1] and g = y = d + 1 + Σ
+    sin a, the absolute loss and ε = (d + 1)/2, so that P* = d/4. The mean gap must fall with the claimed
+    slope, less 0.1."""
     series = []
     for dim, curve in run.shared(_dual_gaps).items():
         slope = -1 / 2 if printed else max(-1 / 2, -2 / dim)
@@ -75,16 +78,16 @@ def _on_fresh_points(size: int, rng: np.random.Generator) -> dict[str, float]:
 
 
 @claim(
-    "On fresh points, the learnt function's loss approaches ε and its largest squared gradient approaches P*. (The "
-    "bound of eq. 10 also needs a term for the fill distance, as dual-rate shows.)",
+    "On fresh points, the learnt function's loss approaches ε and its largest squared gradient approaches "
+    "P*. (The bound of eq. 10 also needs a term for the fill distance, as dual-rate shows.)",
     formula=r"\mathbb{E}\, \ell \to \epsilon, \qquad \max_M \Vert \nabla f \Vert^2 \to P^*",
     source="Cerviño et al., Proposition 2",
     group="lipschitz",
     expected="confirmed",
 )
 def near_feasibility(run: Run) -> Evidence:
-    """Algorithm 1 fits affine functions to y = z on S² at ε = 0.03, where P* = 0.49. At the largest size both figures
-    must be within 5%, and their joint miss must fall as N grows."""
+    """Algorithm 1 fits affine functions to y = z on S² at ε = 0.03, where P* = 0.49. At the largest size both
+    figures must be within 5%, and their joint miss must fall as N grows."""
     curves = run.replicate("fresh", _on_fresh_points, run.ladder(20, 3, factor=10), 8)
     yield judge.agrees("loss on fresh points", curves["loss"].last, 0.03, 0.05 * 0.03)
     yield judge.agrees("largest squared gradient", curves["steepest"].last, 0.49, 0.05 * 0.49)
@@ -113,8 +116,8 @@ def _beside_regularisation(size: int, rng: np.random.Generator) -> dict[str, flo
     expected="confirmed",
 )
 def uniform_multipliers(run: Run) -> Evidence:
-    """The steps of Algorithm 2 run with λ held at 1, and find their own μ. Its values must be within 2% of the solution of manifold
-    regularisation's linear system for γ = 1/μ, and must miss that for γ = 2/μ."""
+    """The steps of Algorithm 2 run with λ held at 1, and find their own μ. Its values must be within 2% of
+    the solution of manifold regularisation's linear system for γ = 1/μ, and must miss that for γ = 2/μ."""
     curves = run.replicate("uniform", _beside_regularisation, [200], 4)
     yield judge.agrees("γ = 1/μ: relative difference", curves["1/μ"].last, 0, 0.02)
     yield judge.control(judge.agrees("γ = 2/μ", curves["2/μ"].last, 0, 0.02))
@@ -129,17 +132,17 @@ def _quotients(dim: int, neighbors: int | None, size: int, rng: np.random.Genera
 
 
 @claim(
-    "The largest difference quotient over the neighbours tends to the gradient's norm, provided that the number of "
-    "neighbours grows. At a fixed number it stays too low, the more so the higher the dimension.",
+    "The largest difference quotient over the neighbours tends to the gradient's norm, provided that the "
+    "number of neighbours grows. At a fixed number it stays too low, the more so the higher the dimension.",
     formula=r"\max_{z \in N(x)} |f(x) - f(z)| / d(x, z) \to \Vert \nabla f(x) \Vert",
     source="Cerviño et al., eq. 194",
     group="lipschitz",
     expected="confirmed",
 )
 def gradient_norm(run: Run) -> Evidence:
-    """On spheres with √N neighbours the relative L2 error for f = x must fall. That error includes an overshoot of the
-    order of the radius, so the limit is tested on the angle from a pole, which has none: in two and three dimensions
-    the mean square must end within 2% of 1. With 10 neighbours it must miss that."""
+    """On spheres with √N neighbours the relative L2 error for f = x must fall. That error includes an
+    overshoot of the order of the radius, so the limit is tested on the angle from a pole, which has none: in
+    two and three dimensions the mean square must end within 2% of 1. With 10 neighbours it must miss that."""
     series, sizes = [], run.ladder(400, 3)
     for dim in (2, 3, 5):
         growing, fixed = (

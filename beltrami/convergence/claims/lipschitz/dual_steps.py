@@ -16,7 +16,8 @@ _SLOPE = np.diff(np.eye(len(_X)), axis=0) * len(_X)
 
 def _minimiser(y: Array, mu: float, lam: Array) -> Array:
     """Of μ·mean (f - y)² + mean λ·slope²."""
-    return np.linalg.solve(np.eye(len(y)) + len(y) / (mu * len(lam)) * _SLOPE.T * lam @ _SLOPE, y)
+    system = np.eye(len(y)) + len(y) / (mu * len(lam)) * _SLOPE.T * lam @ _SLOPE
+    return np.asarray(np.linalg.solve(system, y), float)
 
 
 def _history(title: str, y_label: str, paths: dict[str, list[float]], target: float) -> Panel:
@@ -37,15 +38,16 @@ def _history(title: str, y_label: str, paths: dict[str, list[float]], target: fl
         "formula": r"\mu \leftarrow [\mu + \eta\, (\ell - \epsilon)]_+",
     },
     printed={
-        "statement": "So does line 7 of Algorithm 1. (Without the brackets it comes to rest where the loss is ε/η.)",
+        "statement": "So does line 7 of Algorithm 1. (Without the brackets it comes to rest where the loss "
+        "is ε/η.)",
         "formula": r"\mu \leftarrow [\mu + \eta\, \ell - \epsilon]_+",
     },
     source="Cerviño et al., Algorithm 1, line 7",
     group="lipschitz",
 )
 def mu_step(run: Run, printed: bool) -> Evidence:
-    """For y = 30x on 40 points of [0, 1], with ε = 9 and λ ≡ 1, the loss over ε must be 1 ± 0.01 after 500 steps, both
-    for η = 0.5 and for η = 2."""
+    """For y = 30x on 40 points of [0, 1], with ε = 9 and λ ≡ 1, the loss over ε must be 1 ± 0.01 after 500
+    steps, both for η = 0.5 and for η = 2."""
     y, epsilon, paths = 30 * _X, 9, dict[str, list[float]]()
     for eta in (0.5, 2):
         mu, path = 10.0, paths.setdefault(f"η = {eta}", [])
@@ -64,16 +66,17 @@ def mu_step(run: Run, printed: bool) -> Evidence:
         "formula": r"\lambda \leftarrow \Pi(\lambda + \eta \Vert \nabla f \Vert^2)",
     },
     printed={
-        "statement": "Rescaling λ can replace the projection. (It comes to rest where λ is proportional to ‖∇f‖², and "
-        "not where the gradient's norm is level.)",
-        "formula": r"\lambda \leftarrow (\lambda + \eta \Vert \nabla f \Vert^2) / \mathrm{mean}(\lambda + \eta \Vert \nabla f \Vert^2)",
+        "statement": "Rescaling λ can replace the projection. (It comes to rest where λ is proportional to "
+        "‖∇f‖², and not where the gradient's norm is level.)",
+        "formula": r"\lambda \leftarrow (\lambda + \eta \Vert \nabla f \Vert^2) / \mathrm{mean}(\lambda + "
+        r"\eta \Vert \nabla f \Vert^2)",
     },
     source="Cerviño et al., appendices A and F.1",
     group="lipschitz",
 )
 def rescaling(run: Run, printed: bool) -> Evidence:
-    """For y = x on 40 points of [0, 1] with ε = 0.01, after 2,000 steps the loss must be within 1% of ε, and the
-    largest squared slope within 2% of the closed form (1 - √0.12)² = 0.427."""
+    """For y = x on 40 points of [0, 1] with ε = 0.01, after 2,000 steps the loss must be within 1% of ε, and
+    the largest squared slope within 2% of the closed form (1 - √0.12)² = 0.427."""
     epsilon, mu, lam, path = 0.01, 10.0, np.ones(len(_X) - 1), []
     for _ in range(2000):
         f = _minimiser(_X, mu, lam)

@@ -11,15 +11,15 @@ from beltrami.plotting.panel import Panel, Series
 
 
 @claim(
-    "Lipschitz learning classifies two moons from one label each even where edges join the moons, and manifold "
-    "regularisation does not.",
+    "Lipschitz learning classifies two moons from one label each even where edges join the moons, and "
+    "manifold regularisation does not.",
     source="Cerviño et al., Figure 1 and Table 3",
     group="lipschitz",
     slow=True,
 )
 def two_moons(run: Run) -> Evidence:
-    """Over ten seeds at each of t = 0.005, 0.01 and 0.015, with the same graph, network and loss, Algorithm 1 must have
-    a mean accuracy of at least 99%, and be ahead of manifold regularisation."""
+    """Over ten seeds at each of t = 0.005, 0.01 and 0.015, with the same graph, network and loss, Algorithm 1
+    must have a mean accuracy of at least 99%, and be ahead of manifold regularisation."""
 
     def measure(thousandths: int, rng: np.random.Generator) -> dict[str, float]:
         moons = Moons.draw(int(rng.integers(2**31)))
@@ -40,8 +40,9 @@ def two_moons(run: Run) -> Evidence:
 
 
 @claim(
-    "From 100 random starts, the field learnt with the least Lipschitz constant reaches the goal more often (94) than "
-    "plain risk minimisation (85), manifold regularisation (77) and ambient regularisation (66).",
+    "From 100 random starts, the field learnt with the least Lipschitz constant reaches the goal more "
+    "often (94) than plain risk minimisation (85), manifold regularisation (77) and ambient regularisation "
+    "(66).",
     source="Cerviño et al., Table 1",
     group="lipschitz",
     slow=True,

@@ -36,20 +36,22 @@ def _energies(dim: int) -> list[float]:
 
 @misprint(
     corrected={
-        "statement": "Summed from k = 0, the series of derivative energies is the norm of the Gaussian kernel's Hilbert space.",
-        "formula": r"\Vert q \Vert_K^2 = \sum_{k=0}^\infty \frac{\sigma^{2k}}{(\pi\sigma^2)^{m/2}\, 4^k k!} \int |D^k q|^2 dx",
+        "statement": "Summed from k = 0, the series of derivative energies is the norm of the Gaussian "
+        "kernel's Hilbert space.",
+        "formula": r"\Vert q \Vert_K^2 = \sum_{k=0}^\infty \frac{\sigma^{2k}}{(\pi\sigma^2)^{m/2}\, 4^k k!} "
+        r"\int |D^k q|^2 dx",
     },
     printed={
-        "statement": "It is so from k = 1. (For the kernel itself that gives 1 - 2^(-m/2) instead of 1. The paper leaves "
-        "c_k open, but the kernel fixes them.)",
+        "statement": "It is so from k = 1. (For the kernel itself that gives 1 - 2^(-m/2) instead of 1. "
+        "The paper leaves c_k open, but the kernel fixes them.)",
         "formula": r"\Vert q \Vert_K^2 = \sum_{k=1}^\infty c_k \int |D^k q|^2 dx",
     },
     source="Kim et al., supplement, eq. 19",
     group="regularizer",
 )
 def rkhs_series(run: Run, printed: bool) -> Evidence:
-    """In one to three dimensions, for the kernel with σ = 0.7 and for a Gaussian 1.5 times as wide, 40 terms by exact
-    differentiation must give the norm that the Fourier transform gives, to a relative 1e-9."""
+    """In one to three dimensions, for the kernel with σ = 0.7 and for a Gaussian 1.5 times as wide, 40 terms
+    by exact differentiation must give the norm that the Fourier transform gives, to a relative 1e-9."""
     sigma, orders, series = 0.7, np.arange(int(printed), _TERMS), []
     for dim in (1, 2, 3):
         factors = np.array([(sigma**2 / 4) ** k / math.factorial(k) for k in orders]) / (
@@ -100,8 +102,10 @@ def _lost(order: int) -> sympy.Expr:
 
 
 @claim(
-    "The closed forms of eq. 21 and 22, and the bracket of eq. 24, are right when u and μ are read as one symbol.",
-    formula=r"\int_{-\mu}^{\mu} |K'|^2 dx = \sqrt{\pi/2}\ \mathrm{erf}(\sqrt{2} \mu/\sigma) / \sigma - 2\mu\, e^{-2\mu^2/\sigma^2} / \sigma^2",
+    "The closed forms of eq. 21 and 22, and the bracket of eq. 24, are right when u and μ are read as one "
+    "symbol.",
+    formula=r"\int_{-\mu}^{\mu} |K'|^2 dx = \sqrt{\pi/2}\ \mathrm{erf}(\sqrt{2} \mu/\sigma) / \sigma - "
+    r"2\mu\, e^{-2\mu^2/\sigma^2} / \sigma^2",
     source="Kim et al., supplement, eq. 21, 22 and 24",
     group="regularizer",
     expected="confirmed",
@@ -120,12 +124,16 @@ def rkhs_integrals(run: Run) -> Evidence:
 
 @misprint(
     corrected={
-        "statement": "The share of the first-order energy outside (-μ, μ) is the bracket of eq. 23, with a plus before its last term.",
-        "formula": r"1 - \mathrm{erf}(\sqrt{2} \mu/\sigma) + 2 \sqrt{2/\pi}\ (\mu/\sigma)\, e^{-2\mu^2/\sigma^2}",
+        "statement": "The share of the first-order energy outside (-μ, μ) is the bracket of eq. 23, with a "
+        "plus before its last term.",
+        "formula": r"1 - \mathrm{erf}(\sqrt{2} \mu/\sigma) + 2 \sqrt{2/\pi}\ (\mu/\sigma)\, "
+        r"e^{-2\mu^2/\sigma^2}",
     },
     printed={
-        "statement": "It is the bracket with a minus there. (That would make the integral of a square negative.)",
-        "formula": r"1 - \mathrm{erf}(\sqrt{2} \mu/\sigma) - 2 \sqrt{2/\pi}\ (\mu/\sigma)\, e^{-2\mu^2/\sigma^2}",
+        "statement": "It is the bracket with a minus there. (That would make the integral of a square "
+        "negative.)",
+        "formula": r"1 - \mathrm{erf}(\sqrt{2} \mu/\sigma) - 2 \sqrt{2/\pi}\ (\mu/\sigma)\, "
+        r"e^{-2\mu^2/\sigma^2}",
     },
     source="Kim et al., supplement, eq. 23",
     group="regularizer",
@@ -144,16 +152,17 @@ def rkhs_tail(run: Run, printed: bool) -> Evidence:
 
 
 @claim(
-    "On a fixed domain, the share of each energy that lies outside vanishes faster than any power of σ. If the domain "
-    "shrinks with σ, that share stays as it is.",
+    "On a fixed domain, the share of each energy that lies outside vanishes faster than any power of σ. If "
+    "the domain shrinks with σ, that share stays as it is.",
     formula=r"\int_{|x| > \mu} |D^k K|^2 dx \ /\ \int |D^k K|^2 dx = o(\sigma^n)",
     source="Kim et al., supplement, section 3",
     group="regularizer",
     expected="confirmed",
 )
 def rkhs_superlinear(run: Run) -> Evidence:
-    """For orders 1 to 3 and μ = 1, in 1,000-digit arithmetic, the slope in σ over each halving from 1/2 to 1/32 must be
-    at least twice the one before, where a power law's would stay the same. With μ = σ, the share must not depend on σ."""
+    """For orders 1 to 3 and μ = 1, in 1,000-digit arithmetic, the slope in σ over each halving from 1/2 to
+    1/32 must be at least twice the one before, where a power law's would stay the same. With μ = σ, the share
+    must not depend on σ."""
     widths, series = [2.0**-k for k in range(1, 6)], []
     for order in (1, 2, 3):
         share = sympy.lambdify(_SIGMA, _lost(order).subs(_MU, 1), "mpmath")
