@@ -1,5 +1,7 @@
 """How often the judge is right, on curves and studies whose rate is known: python benchmarks/judge.py"""
 
+import functools
+
 import numpy as np
 
 import beltrami as bt
@@ -7,15 +9,15 @@ import beltrami as bt
 MARGIN = 0.1
 
 
-def synthetic(rng):
-    """A true slope and a curve N^slope·(1 + c·h), where h falls like the curve or half as fast again.
+def synthetic(rng, orders=(1, 1.5)):
+    """A true slope and a curve N^slope·(1 + c·h), where h is the leading term to one of the ``orders``.
 
     The second-order term is up to 30% at the first size. Replicates are skewed, with a spread of 1% to 20%
     that shrinks with N, and there are as few as three of them.
     """
     slope, sizes = -rng.choice([0.2, 0.25, 0.5, 1, 2]), 1000 * 4.0 ** np.arange(rng.integers(3, 7))
     relative = sizes / sizes[0]
-    means = relative**slope * (1 + rng.uniform(-0.3, 0.3) * relative ** (slope * rng.choice([1, 1.5])))
+    means = relative**slope * (1 + rng.uniform(-0.3, 0.3) * relative ** (slope * rng.choice(orders)))
     spreads = np.exp(rng.uniform(np.log(0.01), np.log(0.2))) * relative ** -rng.uniform(0, 0.5)
     count = rng.choice([3, 5, 8, 20])
     return slope, bt.Curve(
@@ -56,3 +58,6 @@ if __name__ == "__main__":
     print("| How often | 10,000 synthetic curves | 200 real studies |\n|---|---|---|")
     for name in columns[0]:
         print(f"| {name} |", " | ".join(f"{column[name]:.1%}" for column in columns), "|")
+    for order in (1, 1.5, 2):
+        found = rates(functools.partial(synthetic, orders=[order]), 2000, seed=2)
+        print(f"Second-order term of relative order {order} alone:", *(f"{v:.1%}" for v in found.values()))

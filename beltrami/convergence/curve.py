@@ -6,7 +6,7 @@ comes from the replicates alone, and its interval from Student's t with Welch's 
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -89,11 +89,20 @@ class Curve:
 
     def slope(self, next_order: float | None = None) -> Estimate:
         """Of log mean on log x. With ``next_order`` it is the slope in the limit, of a curve that is a power
-        law times 1 + c·h^next_order + ..., where h is x or 1/x, whichever vanishes."""
+        law times 1 + c·h + ..., where h is x or 1/x, whichever vanishes, to that order.
+
+        Replicates say nothing about the terms left out. So as far as c stands clear of its noise, the interval
+        also allows for a term in h² whose factor has a quarter of c as its deviation.
+        """
         columns = [np.log(self.x / self.x[-1]), np.ones(len(self))]
-        if next_order is not None:
-            columns.append((self.x / self.x[-1]) ** (-self.direction * next_order))
-        return self.combine(self._coefficient(columns), log=True)
+        if next_order is None:
+            return self.combine(self._coefficient(columns), log=True)
+        h = (self.x / self.x[0]) ** (-self.direction * next_order)
+        weights = self._coefficient([*columns, h])
+        slope, c = self.combine(weights, log=True), self.combine(self._coefficient([h, *columns]), log=True)
+        unseen = math.sqrt(max(0, c.value**2 - 6 * c.standard_error**2)) / 4 * abs(weights @ h**2)
+        unseen *= special.ndtri(0.975) / special.stdtrit(slope.freedom, 0.975)  # it is not Student's
+        return replace(slope, standard_error=math.hypot(slope.standard_error, unseen))
 
     def limit(self, degree: int) -> Estimate:
         """The mean at x = 0, by a polynomial in x."""

@@ -138,7 +138,7 @@ def test_list(run):
 
 def test_workers_change_no_number(tmp_path):
     def findings(jobs):
-        line = f"-m beltrami verify hessian-bound energy --json --jobs {jobs}".split()
+        line = f"-m beltrami verify hessian-bound penalty-unweighted --json --jobs {jobs}".split()
         done = subprocess.run([sys.executable, *line], cwd=tmp_path, capture_output=True, check=True)
         return [
             [case["measured"] for case in claim["findings"]] for claim in json.loads(done.stdout)["claims"]
