@@ -62,7 +62,7 @@ def sharp_rate(
     limit = curve.slope(next_order or abs(slope) or 1)
     bend = abs(limit.value - curve[-2:].slope().value)
     finding = _between(case, limit, slope - margin, slope + margin, doubt=bend)
-    if finding.verdict is Verdict.CONFIRMED and bend > margin:
+    if finding.verdict is not Verdict.REFUTED and bend > max(margin, 3 * curve[-2:].slope().standard_error):
         finding = replace(finding, verdict=Verdict.INCONCLUSIVE, reason=_NOT_ASYMPTOTIC)
     numbers = finding.numbers | {"plain_slope": curve.slope().value}
     return replace(finding, measured=f"slope {limit}, bend {bend:.2g}", required=required, numbers=numbers)
