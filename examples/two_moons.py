@@ -28,7 +28,7 @@ def regions(t):
         field = model.decision_function(grid.reshape(-1, 2)).reshape(grid.shape[:2])
         ax.contourf(grid[..., 0], grid[..., 1], field, [-np.inf, 0, np.inf], colors=["#cfe5f5", "#fbdcc4"])
         ax.scatter(*moons.points.T, 5, np.array(["#0072B2", "#D55E00"])[moons.classes])
-        ax.scatter(*moons.points[moons.labels >= 0].T, 90, "black", "*")
+        ax.scatter(*moons.points[moons.labels >= 0].T, 90, "black", marker="*")
         ax.set_title(f"{name}: {moons.accuracy(model):.0%}")
         if name == "Algorithm 1":
             axes[-1].scatter(*moons.points[moons.reached(t)].T, 1 + 8 * model.lambda_, "#555555", alpha=0.6)
