@@ -15,7 +15,7 @@ def decide_all(claims: Sequence[Claim], run: Run, jobs: int | None = None) -> It
     this one, where their code was loaded.
     """
     batches: dict[str, list[Claim]] = {}
-    for claim in claims:
+    for claim in sorted(claims, key=lambda claim: not claim.slow):  # the longest start first
         batches.setdefault(claim.measure.__module__, []).append(claim)
     ours = [name for name in batches if name.startswith("beltrami.")]
     workers = min(jobs or min(thread_count(), 8), len(ours))
