@@ -30,7 +30,6 @@ class Case:
     variance: float
     epsilon: float
     multiplier: Callable[[Array], Array] | None = None  # λ, as a function of the label
-    replicates: int = 5  # at the largest sizes
 
     @property
     def lipschitz(self) -> float:
@@ -54,10 +53,9 @@ CIRCLE = Case(
     math.pi**2 / 12,
     0.05,
     lambda y: 6 * y / np.pi * (1 - y / np.pi),
-    12,
 )
 SPHERE = Case(
-    "S², y = polar angle", Sphere(), lambda x: np.arccos(x[:, 2]), math.pi**2 / 4 - 2, 0.02, _on_the_sphere, 7
+    "S², y = polar angle", Sphere(), lambda x: np.arccos(x[:, 2]), math.pi**2 / 4 - 2, 0.02, _on_the_sphere
 )
 TORUS = Case(
     "torus, y = |tube angle|",
@@ -68,18 +66,22 @@ TORUS = Case(
 )
 
 
+def _bands(case: Case) -> Array:
+    """The labels of a fine grid, sorted into rows that hold equal shares of the manifold."""
+    grid = case.manifold.sample(200_000 * _BANDS, sampling="grid").points
+    return np.sort(case.labels(grid)).reshape(_BANDS, -1)
+
+
 def solutions(run: Run, case: Case) -> dict[str, Curve]:
+    edges = _bands(case)[1:, 0]
+
     def measure(size: int, rng: np.random.Generator) -> dict[str, float]:
         points = case.manifold.sample(size, rng=rng).points
         found = dual_ascent(Graph.from_points(points), case.labels(points), case.epsilon)
         middle = (found.lower_bound + found.lipschitz) / 2
-        y, bands = case.labels(points), dict[str, float]()
-        for band, rows in enumerate(np.array_split(np.argsort(y), _BANDS) if case.multiplier else []):
-            assert case.multiplier is not None
-            exact = case.multiplier(y[rows]).mean()
-            bands |= {f"λ {band}": found.lam[rows].mean(), f"miss {band}": found.lam[rows].mean() - exact}
-            bands[f"y {band}"] = y[rows].mean()
-        return bands | {
+        # Dividing by a band's expected count, not its own, keeps the count's noise out of λ's mean there.
+        shares = np.bincount(np.searchsorted(edges, case.labels(points)), found.lam, _BANDS) / size
+        return {f"λ {band}": _BANDS * share for band, share in enumerate(shares)} | {
             "mu": found.mu,
             "dual value": found.lower_bound**2,
             "lower": found.lower_bound,
@@ -88,7 +90,7 @@ def solutions(run: Run, case: Case) -> dict[str, Curve]:
         }
 
     sizes = run.ladder(125, 3)
-    return run.replicate(case.name, measure, sizes, [max(case.replicates, 4000 // size) for size in sizes])
+    return run.replicate(case.name, measure, sizes, [max(6, 4000 // size) for size in sizes])
 
 
 @claim(
@@ -128,14 +130,10 @@ def lipschitz_multipliers(run: Run) -> Evidence:
         curves = run.shared(solutions, case)
         yield judge.agrees(f"{case.name}: μ", curves["mu"].last, case.mu, 0.05 * case.mu)
         if case.multiplier is not None:
-            for band in range(_BANDS):
-                yield judge.agrees(
-                    f"{case.name}: λ less its closed form, band {band + 1}",
-                    curves[f"miss {band}"].last,
-                    0,
-                    0.1,
-                )
-            x, y = ([curves[f"{name} {band}"].means[-1] for band in range(_BANDS)] for name in "yλ")
+            bands, found = _bands(case), [curves[f"λ {band}"].last for band in range(_BANDS)]
+            for band, exact in enumerate(case.multiplier(bands).mean(axis=1)):
+                yield judge.agrees(f"{case.name}: λ in band {band + 1}", found[band], exact, 0.1)
+            x, y = bands.mean(axis=1), [mean.value for mean in found]
             fine = np.linspace(0.01, np.pi - 0.01, 60)
             series = [
                 Series("band means", x, y, style="points"),
