@@ -6,6 +6,7 @@ independent.
 """
 
 import argparse
+import csv
 import warnings
 import zipfile
 from pathlib import Path
@@ -21,9 +22,13 @@ from beltrami.lipschitz.experiments import METHODS, settings
 
 
 def flight(path):
-    log = np.genfromtxt(path, delimiter=",", names=True, encoding="utf-8-sig")
-    states = np.column_stack([log[name] for name in ("px", "py", "pz", "vx", "vy", "vz")])
-    ticks = np.diff(log["t"])
+    lines = Path(path).read_text(encoding="utf-8-sig").lower().splitlines() or [""]
+    rows = csv.DictReader(lines, delimiter=max(",;\t", key=lines[0].count), skipinitialspace=True, restval="")
+    columns = ("t", "px", "py", "pz", "vx", "vy", "vz")
+    log = np.array([[float(row[name]) for name in columns] for row in rows if any(row.values())])
+    if len(log) < 2 or not np.isfinite(log).all():
+        raise ValueError(f"{path} needs two rows or more, with finite numbers in {', '.join(columns)}")
+    states, ticks = log[:, 1:], np.diff(log[:, 0])
     regular = ticks < 1.5 * np.median(ticks)  # a dropped row doubles the step
     return states[:-1][regular], np.diff(states, axis=0)[regular]
 
@@ -88,4 +93,4 @@ if __name__ == "__main__":
             parser.error("it takes two runs: one to train on and one to test on")
         compare(runs, options.seeds, options.out)
     except (OSError, ValueError, KeyError, IndexError, zipfile.BadZipFile) as error:
-        parser.error(f"cannot use these logs: {error}")
+        parser.error(f"cannot use these logs: {error!r}")

@@ -65,7 +65,7 @@ def _log_ticks(axis: Axis) -> None:
     """Labels 1, 2, 5 where the decades alone would be too few to read a slope from."""
     decades = abs(np.diff(np.log10(axis.get_view_interval()))[0])
     if decades < 2:
-        axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if decades > 0.7 else range(1, 10)))
+        axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if decades > 0.7 else (1, 1.5, 2, 3, 5, 7)))
     axis.set_major_formatter(lambda value, _: _tick_label(value, plain=decades < 2))
     axis.set_minor_formatter(ticker.NullFormatter())
 
