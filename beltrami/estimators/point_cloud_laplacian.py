@@ -189,4 +189,4 @@ class PointCloudLaplacian(Estimator):
 
 def _inverse_root(degrees: Array) -> Array:
     """0 where a degree has underflowed, which is the limit of G/√degree."""
-    return np.divide(1, np.sqrt(degrees), out=np.zeros_like(degrees), where=degrees > 0)
+    return np.asarray(np.divide(1, np.sqrt(degrees), out=np.zeros_like(degrees), where=degrees > 0))

@@ -185,7 +185,7 @@ class Graph:
 
 
 def _keys(size: int, tails: Indices, heads: Indices) -> Indices:
-    return np.minimum(tails, heads).astype(np.intp) * size + np.maximum(tails, heads)
+    return np.asarray(np.minimum(tails, heads).astype(np.intp) * size + np.maximum(tails, heads))
 
 
 def _edges_and_arcs(size: int, tails: Indices, heads: Indices) -> tuple[Indices, Indices]:

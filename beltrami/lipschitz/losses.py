@@ -90,7 +90,7 @@ class Absolute(Loss):
             before, medians = medians, _means(y, groups, pulls)
             if np.abs(medians - before).max() <= floor:
                 break
-        return medians
+        return np.asarray(medians)
 
 
 class Logistic(Loss):

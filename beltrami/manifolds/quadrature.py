@@ -19,7 +19,7 @@ def product(*rules: Rule) -> Rule:
     nodes, weights = rules[0]
     for more_nodes, more_weights in rules[1:]:
         nodes = np.hstack([np.repeat(nodes, len(more_nodes), axis=0), np.tile(more_nodes, (len(nodes), 1))])
-        weights = np.outer(weights, more_weights).ravel()
+        weights = np.asarray(np.outer(weights, more_weights), float).ravel()
     return nodes, weights
 
 

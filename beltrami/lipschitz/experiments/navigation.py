@@ -38,9 +38,9 @@ def lesson() -> tuple[Array, Array]:
     return points, velocities
 
 
-def fit(method: str, seed: int) -> LipschitzRegressor:
+def fit(method: str, seed: int, max_steps: int | None = None) -> LipschitzRegressor:
     points, velocities = lesson()
-    model = LipschitzRegressor(**experiments.settings(method, _EPSILON, None, seed))
+    model = LipschitzRegressor(**experiments.settings(method, _EPSILON, None, seed), max_steps=max_steps)
     return model.fit(points, velocities, Graph.from_points(points, radius=1.1 * _SPACING))
 
 

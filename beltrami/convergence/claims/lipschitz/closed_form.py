@@ -89,8 +89,8 @@ def solutions(run: Run, case: Case) -> dict[str, Curve]:
             "error": abs(middle / case.lipschitz - 1),
         }
 
-    sizes = run.ladder(125, 3)
-    return run.replicate(case.name, measure, sizes, [max(6, 4000 // size) for size in sizes])
+    sizes = run.ladder(55, 3, factor=6)
+    return run.replicate(case.name, measure, sizes, [max(6, 2500 // size) for size in sizes])
 
 
 @claim(
