@@ -63,7 +63,9 @@ def test_navigation_judges_paths_rightly():
             )
 
     paths, arrived = navigation.drive(Beeline(), 0)
-    np.testing.assert_array_equal(arrived, paths[0, :, 0] > 15)  # all others aim through the second wall
+    x, y = paths[0].T
+    over_the_wall = 1 + (y - 1) * (19 - 15.05) / (19 - x) > 7  # no line from left of the first wall is
+    np.testing.assert_array_equal(arrived, (x > 15) | over_the_wall)
 
 
 def test_moons_that_no_edge_joins_are_told_apart():
