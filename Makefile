@@ -12,7 +12,7 @@ test: $(TEST)/installed
 	$(TEST)/bin/ruff format --check .
 	$(TEST)/bin/mypy
 	$(TEST)/bin/lint-imports
-	$(TEST)/bin/pytest $(ARGS)
+	OPENBLAS_NUM_THREADS=1 OMP_WAIT_POLICY=passive $(TEST)/bin/pytest -n 2 $(ARGS)
 
 $(VERIFY)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VERIFY)
