@@ -29,7 +29,7 @@ def real(rng):
     """The Hessian of a quadratic fit on a fixed number of neighbours has slope -1/2 on a surface."""
     f = bt.Sphere().function("x*y + z**3")
     return -0.5, bt.study(
-        bt.LocalPolynomial(dim=2), f, "hessian", [500, 1500, 4500], scored=500, rng=rng
+        bt.LocalPolynomial(dim=2), f, "hessian", [1000, 4000, 16000], scored=4000, rng=rng
     ).curve
 
 
@@ -54,8 +54,8 @@ def rates(draw, count, seed):
 
 
 if __name__ == "__main__":
-    columns = rates(synthetic, 10_000, seed=1), rates(real, 200, seed=1)
-    print("| How often | 10,000 synthetic curves | 200 real studies |\n|---|---|---|")
+    columns = rates(synthetic, 10_000, seed=1), rates(real, 100, seed=1)
+    print("| How often | 10,000 synthetic curves | 100 real studies |\n|---|---|---|")
     for name in columns[0]:
         print(f"| {name} |", " | ".join(f"{column[name]:.1%}" for column in columns), "|")
     for order in (1, 1.5, 2):

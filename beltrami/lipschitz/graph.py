@@ -138,6 +138,11 @@ class Graph:
         return sparse.csr_array(entries, shape=(count, self.size))
 
     @cached_property
+    def outflow(self) -> sparse.csc_array:
+        """Bᵀ, which takes a flow along the edges to the net flow out of each point."""
+        return self.incidence.T
+
+    @cached_property
     def components(self) -> Indices:
         """The number of each point's connected component."""
         return np.asarray(csgraph.connected_components(self.matrix(), directed=False)[1], dtype=np.intp)

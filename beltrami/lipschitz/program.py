@@ -35,6 +35,7 @@ class Program:
         self._observe.resize(self._observe.shape[0], self.size)
         self.objective = np.zeros(self.size)
         self.objective[-1] = lipschitz is None
+        self._curvature: sparse.csr_array | None = None
         self._build_cones(lipschitz)
         self._plan_assembly()
         self._choose_start(lipschitz)
@@ -119,9 +120,10 @@ class Program:
             gradient[self._values : self._values + self._ceilings] = 1 / len(self.problem.y)
             return gradient, sparse.csr_array((self.size, self.size))
         loss, f = self.problem.loss_function, self.values(x)[self.problem.labelled]
-        blocks = [[sparse.diags_array(d) for d in row] for row in loss.hessian(f).transpose(1, 2, 0)]
-        gradient = self._observe.T @ loss.gradient(f, self.problem.y).T.ravel()
-        return gradient, sparse.csr_array(self._observe.T @ sparse.block_array(blocks) @ self._observe)
+        if self.exponential or self._curvature is None:  # the squared loss's never changes
+            blocks = [[sparse.diags_array(d) for d in row] for row in loss.hessian(f).transpose(1, 2, 0)]
+            self._curvature = sparse.csr_array(self._observe.T @ sparse.block_array(blocks) @ self._observe)
+        return loss.gradient(f, self.problem.y).T.ravel() @ self._observe, self._curvature
 
     def trusted(self, x: Array, move: Array, length: float, allowance: float) -> float:
         """Shortens a step until the loss is still near its quadratic model, which an exponential soon leaves."""
