@@ -1,4 +1,4 @@
-"""The certified solver beside CVXPY with Clarabel: python benchmarks/lipschitz.py [qdldl] [faer]"""
+"""The certified solver beside CVXPY with Clarabel: python benchmarks/lipschitz.py [qdldl] [auto]"""
 
 import resource
 import sys
@@ -21,7 +21,7 @@ def polar_angles(size, labels):
 def beside_clarabel(size, labels):
     points, y = polar_angles(size, labels)
     graph = bt.Graph.from_points(points, neighbors=12)
-    [(ours, found)] = race(lambda: bt.least_lipschitz(graph, y, EPSILON), rounds=3)
+    [(ours, found)] = race(lambda: bt.least_lipschitz(graph, y, EPSILON), rounds=5)
     print(f"{size:,} points, {labels:,} labels: {ours:.2f} s, {found}")
     for method in sys.argv[1:] or ["qdldl"]:
         [(theirs, constant)] = race(lambda m=method: peers.clarabel_lipschitz(graph, y, EPSILON, m), rounds=1)
