@@ -83,7 +83,7 @@ class Absolute(Loss):
         if y.shape[1] == 1:
             ranked, counts = y[np.lexsort([y[:, 0], groups])], np.bincount(groups)
             starts = np.cumsum(counts) - counts
-            return np.asarray(ranked[starts + (counts - 1) // 2] + ranked[starts + counts // 2]) / 2
+            return np.asarray((ranked[starts + (counts - 1) // 2] + ranked[starts + counts // 2]) / 2)
         medians, floor = _means(y, groups), 1e-14 * self.unit(y)
         for _ in range(1000):  # Weiszfeld's iteration
             pulls = 1 / np.maximum(np.linalg.norm(y - medians[groups], axis=1), floor)
