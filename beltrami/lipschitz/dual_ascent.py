@@ -108,7 +108,7 @@ class _Bounds:
         self.proof = max(
             self.proof, Certificate.of(problem, flow), key=lambda c: c.least_lipschitz(self._epsilon)
         )
-        self.lower = min(self.proof.least_lipschitz(self._epsilon), self.upper)  # they can cross by rounding
+        self.lower = self.proof.least_lipschitz(self._epsilon)
 
     def offer_values(self, values: Array, smooth: Callable[[Array], Array]) -> None:
         """Envelopes tame the values to the lower bound, and then each of three ways restores the loss."""
@@ -122,7 +122,10 @@ class _Bounds:
         at_label = np.isin(graph.sites, graph.sites[known])[:, None]
         candidates.append(np.where(at_label, problem.closest - min(share * (1 - 1e-12), 1) * miss, tamed))
         for candidate in candidates:
-            if candidate is not None and (constant := graph.lipschitz(candidate)) < self.upper:
+            # At the least loss a way only touches the target, and rounding can leave it just outside.
+            if candidate is None or problem.loss(candidate) > self._epsilon:
+                continue
+            if (constant := graph.lipschitz(candidate)) < self.upper:
                 self.best, self.upper = candidate, constant
 
 

@@ -46,3 +46,7 @@ class Sample:
             density = "" if self.density.is_uniform else f", {str(self.density)!r}"
             return f"{self.manifold}.sample({len(self)}{density}, rng={self.seed})"
         return f"Sample({len(self):,} points of {self.manifold}, density {self.density})"
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """Hypothesis and IPython would otherwise list every field."""
+        printer.text(repr(self))

@@ -64,3 +64,13 @@ def test_strategies_shrink_to_readable_cases():
     )
     assert str(find(strategies.functions(), lambda f: True)) == "x"
     assert find(strategies.rigid_motions(3), lambda motion: motion.rotation[0, 0] < 1).shift == (0, 0, 0)
+
+
+def test_a_failing_cloud_is_reported_as_its_call():
+    @given(strategies.clouds())
+    def fails(cloud):
+        assert len(cloud) < 100
+
+    with pytest.raises(AssertionError) as failure:
+        fails()
+    assert "Circle(radius=1).sample(100, rng=0)" in "".join(failure.value.__notes__)

@@ -41,3 +41,10 @@ def test_stopping_early_is_said():
             bt.dual_ascent(bt.Graph.from_points(points), points[:, 0], 0.01, max_steps=2).status
             != "converged"
         )
+
+
+@pytest.mark.parametrize("seed", range(28, 38))
+def test_no_loss_means_none(seed):
+    labels = np.full(20, np.nan)
+    labels[::2] = np.random.default_rng(4).standard_normal(10)
+    assert bt.dual_ascent(bt.Graph.from_points(bt.Circle().sample(20, rng=seed), 12), labels, 0).loss == 0
