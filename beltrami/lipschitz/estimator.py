@@ -123,8 +123,7 @@ class LipschitzEstimator(Settings, BaseEstimator):  # type: ignore[misc]
         if self.epsilon is not None:
             return problem.reachable(self.epsilon)
         # A model is one function across all components, so the loss to improve on is that of one constant.
-        best = problem.loss_function.best_constants(problem.y, np.zeros(len(problem.y), np.intp))
-        flat = problem.loss_function(np.broadcast_to(best, problem.y.shape), problem.y)
+        flat = problem.constant_loss
         return problem.least_loss + max(0.05 * (flat - problem.least_loss), 1e-12 * flat, 1e-300)
 
     def _model(self) -> Model:

@@ -54,13 +54,12 @@ class Lagrangian:
         if len(lengths) == 0:
             raise InputError("the graph joins no two distinct points, so there is no slope to measure")
         radius = math.sqrt(np.mean(points.var(axis=0))) or 1.0
-        shift = loss.best_constants(problem.y, np.zeros(len(problem.y), np.intp))
-        self._frame = Fitted(None, points.mean(axis=0), radius, shift, loss.unit(problem.y))
+        self._frame = Fitted(None, points.mean(axis=0), radius, problem.constant, loss.unit(problem.y))
         if isinstance(model, LinearBasis):
             self._frame = replace(self._frame, centre=np.zeros(1), radius=1.0)
         self.learner = model.learner((points - self._frame.centre) / self._frame.radius, problem, rng)
         stretch = np.median(lengths) / (np.median(np.linalg.norm(ends[0] - ends[1], axis=1)) or 1)
-        self.flat_loss = loss(np.broadcast_to(shift, problem.y.shape), problem.y) or 1.0
+        self.flat_loss = problem.constant_loss or 1.0
         self._rho = float(self._frame.gain / (radius * stretch)) ** 2 / points.shape[1]  # a typical L²
         self._decay = self.flat_loss * (method == "ambient")
         self.typical_roughness = math.sqrt(self._decay or self._rho)

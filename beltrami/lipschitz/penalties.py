@@ -50,13 +50,14 @@ class HeatKernel:
     def on_points(cls, points: Array, t: float) -> "HeatKernel":
         """Over every pair that the kernel reaches."""
         reach, probes = math.sqrt(-4 * t * math.log(_CUTOFF)), thinned(points, 200)
-        near = neighborhoods.search_tree(points).query_ball_point(probes, reach, return_length=True).mean()
+        tree = neighborhoods.search_tree(points)
+        near = tree.query_ball_point(probes, reach, return_length=True).mean()
         if near * len(points) > _MAX_PAIRS:
             raise InputError(
                 f"at t = {t:g} the kernel joins some {near * len(points):.1e} pairs; the limit is {_MAX_PAIRS:.0e}. "
                 "Use a smaller t, or pass graph= to keep the kernel to its edges"
             )
-        edges = neighborhoods.search_tree(points).query_pairs(reach, output_type="ndarray")
+        edges = tree.query_pairs(reach, output_type="ndarray")
         edges = edges[np.lexsort(edges.T[::-1])]
         lengths = np.linalg.norm(points[edges[:, 0]] - points[edges[:, 1]], axis=1)
         return cls(Graph(len(points), edges, lengths, np.empty((0, 2), np.intp)), t)

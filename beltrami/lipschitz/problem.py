@@ -60,6 +60,15 @@ class Problem:
     def least_loss(self) -> float:
         return self.loss(self.closest)
 
+    @cached_property
+    def constant(self) -> Array:
+        """The one value, (1, m), that fits all labels best, whatever their components."""
+        return self.loss_function.best_constants(self.y, np.zeros(len(self.y), np.intp))
+
+    @cached_property
+    def constant_loss(self) -> float:
+        return self.loss_function(np.broadcast_to(self.constant, self.y.shape), self.y)
+
     def blend(self, loss: float) -> Array:
         """The point on the line from ``closest`` to ``flattest`` that has this loss."""
         away = self.flattest - self.closest
