@@ -21,5 +21,5 @@ $(VERIFY)/installed: pyproject.toml
 
 $(TEST)/installed: pyproject.toml
 	$(PYTHON) -m venv $(TEST)
-	$(TEST)/bin/python -m pip install --quiet --editable '.[test,geomstats]'
+	$(TEST)/bin/python -m pip install --quiet --editable '.[test,dask,formats,geomstats]'
 	touch $@

@@ -1,5 +1,11 @@
+import os
+import tempfile
+
 import hypothesis
 import matplotlib
+
+_cache = tempfile.TemporaryDirectory()
+os.environ["XDG_CACHE_HOME"] = _cache.name  # where the commands save their cells
 
 matplotlib.use("agg")
 hypothesis.settings.register_profile(

@@ -9,14 +9,18 @@ import typer
 
 from beltrami._core.errors import InputError
 from beltrami.cli import terminal
+from beltrami.cli.audit import audit
 from beltrami.cli.converge import converge
+from beltrami.cli.estimate import estimate
+from beltrami.cli.fit import fit
 from beltrami.cli.report import report
+from beltrami.cli.sample import sample
 from beltrami.cli.verify import verify
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for command in (verify, converge, report):
+for command in (verify, converge, audit, estimate, fit, sample, report):
     app.command()(command)
 
 

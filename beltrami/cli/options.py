@@ -3,21 +3,25 @@
 import dataclasses
 import inspect
 import re
-from typing import Any
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import beltrami
 from beltrami._core import checks
 from beltrami._core.errors import InputError
 from beltrami._core.schedule import Schedule
-from beltrami.estimators.estimator import Estimator
-from beltrami.estimators.regularizers import Regularizer
-from beltrami.manifolds.manifold import Manifold
+from beltrami.estimators.estimator import Laplacian
+from beltrami.estimators.kernel.richardson import Richardson
+
+if TYPE_CHECKING:
+    from beltrami.manifolds.manifold import Manifold
 
 
-def manifold(text: str, dim: int | None) -> Manifold:
+def manifold(text: str, dim: int | None) -> "Manifold":
     """From a name such as ``flat-torus``, or a name with numbers such as ``torus(3, 1)``."""
     name, _, rest = text.strip().partition("(")
-    kind = _public_class(Manifold, "manifold", name)
+    kind = _public_class("manifolds", "manifold", name)
     numbers = [number(word, "a manifold's parameter") for word in rest.removesuffix(")").split(",") if word]
     takes_dim = dim is not None and "dim" in inspect.signature(kind).parameters
     try:
@@ -30,14 +34,25 @@ def manifold(text: str, dim: int | None) -> Manifold:
     return made
 
 
-def estimator(name: str, dim: int, **settings: Any) -> Estimator:
-    """Settings that are None were not given."""
-    kind = _public_class(Estimator, "estimator", name)
-    given = {setting: value for setting, value in settings.items() if value is not None}
-    for setting in given.keys() - {field.name for field in dataclasses.fields(kind)}:
+def estimator(name: str, given: Mapping[str, Any]) -> Laplacian:
+    """From a command's arguments, among which a setting that is None was not given."""
+    kind = _public_class("estimators", "estimator", name)
+    laws = {setting: schedule(given.get(setting), setting) for setting in ("t", "neighbors", "radius")}
+    plain = {
+        setting: given.get(setting) for setting in ("dim", "degree", "alpha", "normalization", "bandwidth")
+    }
+    settings = {setting: value for setting, value in (laws | plain).items() if value is not None}
+    for setting in settings.keys() - {field.name for field in dataclasses.fields(kind)}:
         raise InputError(f"--{setting} is not a setting of {name}")
-    made: Estimator = kind(dim=dim, **given)
-    return made
+    made: Any = kind(**settings)
+    return Richardson(made, given["richardson"]) if given.get("richardson") is not None else made
+
+
+def prepare_pictures(paths: list[Path] | None) -> None:
+    for path in paths or []:
+        from beltrami.plotting import draw  # Matplotlib is slow to import
+
+        draw.prepare(path)
 
 
 def schedule(text: str | None, name: str) -> float | Schedule | None:
@@ -67,13 +82,14 @@ def number(text: str, name: str) -> float:
     return int(value) if value.is_integer() else value
 
 
-def _public_class(base: type, kind: str, name: str) -> Any:
-    """Whatever the package exports can be named, if it can be made without arguments."""
+def _public_class(package: str, kind: str, name: str) -> Any:
+    """Whatever is exported from a package can be named, if it can be made without arguments."""
     classes = {}
-    for exported in (word for word in dir(beltrami) if word[0].isupper()):
+    stub = (Path(beltrami.__file__).parent / "__init__.pyi").read_text()  # spares importing every package
+    for exported in re.findall(rf"from \.{package}\S+ import ([A-Z]\w+)", stub):
         value = getattr(beltrami, exported)
-        if issubclass(value, base) and not inspect.isabstract(value) and not issubclass(value, Regularizer):
+        if (package == "manifolds" or issubclass(value, Laplacian)) and not inspect.isabstract(value):
             parameters = inspect.signature(value).parameters.values()
-            if all(p.default is not p.empty for p in parameters):
+            if all(p.default is not p.empty for p in parameters) and value is not Richardson:
                 classes[re.sub(r"(?<=[a-z])(?=[A-Z])", "-", exported).lower()] = value
     return classes[checks.choice(name.strip().lower().replace("_", "-"), kind, classes)]

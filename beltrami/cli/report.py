@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from beltrami.cli import terminal
+from beltrami.cli import flags, terminal
 
 if TYPE_CHECKING:
     from beltrami.reporting.results import Results
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def report(
     results: Annotated[Path, typer.Argument(help="A results.json, or the folder that holds one.")],
     out: Annotated[Path | None, typer.Option(help="The folder for the report; by default the same.")] = None,
-    as_json: terminal.AsJson = False,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Draw a report again from saved results, measuring nothing."""
     from beltrami.reporting.pages import write_pages

@@ -4,16 +4,22 @@ import io
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Annotated, Any
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+import platformdirs
 import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+from beltrami._core import files
+from beltrami._core.errors import InputError
+
+if TYPE_CHECKING:
+    from beltrami.convergence.runner import Runner
 
 _COLOURS = {"confirmed": "green", "refuted": "red", "inconclusive": "yellow", "error": "bold red"}
 
@@ -59,3 +65,29 @@ def progress_bars() -> Iterator[Callable[[str], Callable[[float], None]]]:
             return lambda fraction: display.update(task, completed=fraction)
 
         yield add
+
+
+@contextmanager
+def runner(
+    name: str,
+    jobs: int | None,
+    scheduler: str | None,
+    folder: Path | None,
+    resume: bool,
+    label: str | None = None,
+) -> Iterator["Runner"]:
+    """With a progress bar. Cells are always saved, since nobody knows beforehand that a run will be cut short."""
+    from beltrami.convergence.runner import Runner
+
+    if folder is None:
+        with suppress(InputError):  # a home that cannot be written to must not stop the run
+            folder = files.writable_folder(platformdirs.user_cache_path("beltrami") / "cells")
+    with progress_bars() as add_bar:
+        yield Runner(
+            jobs=jobs or 1,
+            scheduler=scheduler,
+            folder=folder,
+            resume=resume,
+            label=label,
+            progress=add_bar(name),
+        )

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from beltrami._core import files
-from beltrami.cli import terminal
+from beltrami.cli import flags, terminal
 from beltrami.cli.report import show
 
 
@@ -27,12 +27,12 @@ def verify(
     ] = None,
     jobs: Annotated[int | None, typer.Option(min=1, help="Processes; one a core by default.")] = None,
     only_list: Annotated[bool, typer.Option("--list", help="Show the claims, and run none.")] = False,
-    as_json: terminal.AsJson = False,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Decide claims by measurement, and write a report."""
     from beltrami.convergence import claims
     from beltrami.convergence.claim import Run
-    from beltrami.convergence.runner import decide_all
+    from beltrami.convergence.decide import decide_all
     from beltrami.reporting.pages import write_pages
     from beltrami.reporting.results import FORMAT, Results
 

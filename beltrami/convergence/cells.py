@@ -1,5 +1,6 @@
 """Runs a measurement over sizes and replicates. Each cell's seed depends on that cell alone."""
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeAlias
 
@@ -9,9 +10,10 @@ from beltrami._core import checks
 from beltrami._core.arrays import Seed
 from beltrami._core.errors import InputError
 from beltrami.convergence.curve import Curve
+from beltrami.convergence.runner import Runner as Runner
+from beltrami.convergence.runner import Task
 
 Measure: TypeAlias = Callable[[int, np.random.Generator], Mapping[str, float]]
-Progress: TypeAlias = Callable[[float], None]  # receives the fraction done
 
 
 def root_seed(rng: Seed) -> int:
@@ -20,33 +22,50 @@ def root_seed(rng: Seed) -> int:
     return int(rng) if isinstance(rng, int | np.integer) else int(generator.integers(2**53))
 
 
+def generator(seed: int, size: int, number: int) -> np.random.Generator:
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(size, number)))
+
+
+def plan(sizes: Sequence[int], replicates: int | Sequence[int]) -> list[tuple[int, int]]:
+    """Each cell's size and number, by ascending size."""
+    counts = list(replicates) if isinstance(replicates, Sequence | np.ndarray) else [replicates] * len(sizes)
+    if len(counts) != len(sizes):
+        raise InputError(f"replicates must be one count, or one for each of the {len(sizes)} sizes")
+    pairs = sorted(
+        (checks.integer(size, "a size"), checks.integer(count, "replicates"))
+        for size, count in zip(sizes, counts, strict=True)
+    )
+    if len(dict(pairs)) < len(pairs):
+        raise InputError(f"the sizes must differ from each other; got {list(sizes)}")
+    return [(size, number) for size, count in pairs for number in range(count)]
+
+
 def replicate(
     measure: Measure,
     sizes: Sequence[int],
     replicates: int | Sequence[int],
     seed: int,
-    progress: Progress | None = None,
+    runner: Runner | None = None,
+    name: tuple[object, ...] = (),
 ) -> dict[str, Curve]:
-    """A curve over the sizes for each number that ``measure(size, rng)`` names."""
-    counts = list(replicates) if isinstance(replicates, Sequence | np.ndarray) else [replicates] * len(sizes)
-    if len(counts) != len(sizes):
-        raise InputError(f"replicates must be one count, or one for each of the {len(sizes)} sizes")
-    plan = sorted(
-        (checks.integer(size, "a size"), checks.integer(count, "replicates"))
-        for size, count in zip(sizes, counts, strict=True)
-    )
-    if len(dict(plan)) < len(plan):
-        raise InputError(f"the sizes must differ from each other; got {list(sizes)}")
-    work, done = sum(size * count for size, count in plan), 0
-    results: dict[int, list[Mapping[str, float]]] = {size: [] for size, _ in plan}
-    for size, count in plan:
-        for number in range(count):
-            rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(size, number)))
-            results[size].append(measure(size, rng))
-            done += size
-            if progress:
-                progress(done / work)
-    return {
-        name: Curve(list(results), [[cell[name] for cell in cells] for cells in results.values()])
-        for name in results[plan[0][0]][0]
-    }
+    """A curve over the sizes for each number that ``measure(size, rng)`` names.
+
+    ``name`` holds all else that the numbers depend on, so that a saved cell can be known again.
+    """
+    cells = plan(sizes, replicates)
+    tasks = [
+        Task(functools.partial(_cell, measure, seed, size, number), (*name, seed, size, number), size)
+        for size, number in cells
+    ]
+    return curves([size for size, _ in cells], (runner or Runner()).run(tasks))
+
+
+def curves(sizes: Sequence[int], results: Sequence[Mapping[str, float]]) -> dict[str, Curve]:
+    """From each cell's size and numbers."""
+    steps = sorted(set(sizes))
+    rows = [[result for size, result in zip(sizes, results, strict=True) if size == step] for step in steps]
+    return {name: Curve(steps, [[result[name] for result in row] for row in rows]) for name in results[0]}
+
+
+def _cell(measure: Measure, seed: int, size: int, number: int) -> dict[str, float]:
+    return {name: float(value) for name, value in measure(size, generator(seed, size, number)).items()}

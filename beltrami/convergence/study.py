@@ -7,13 +7,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from scipy import stats
 
-from beltrami._core import checks
+from beltrami._core import checks, memory
 from beltrami._core.arrays import Array, Seed
 from beltrami._core.errors import InputError
 from beltrami._core.limit import Limit
@@ -21,21 +20,19 @@ from beltrami._core.records import Record
 from beltrami.convergence import cells
 from beltrami.convergence.curve import Curve, Estimate
 from beltrami.convergence.judge import ROUNDING_FLOOR
-from beltrami.estimators.estimator import Estimator
+from beltrami.estimators.estimator import Estimator, Laplacian
+from beltrami.estimators.graph_laplacian import GraphLaplacian
 from beltrami.manifolds.formula import Formula
 from beltrami.manifolds.function import Function
 from beltrami.manifolds.sample import Sample
-from beltrami.plotting.panel import Panel, Series
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from beltrami.plotting.panel import Drawable, Panel, Series
 
 _ORDERS = {"laplacian": 2, "gradient": 1, "hessian": 2, "energy": 2}  # how many derivatives each takes
 
 
 class StudyStatus(StrEnum):
     COMPLETE = "complete"
-    INCOMPLETE = "some points had no estimate, and the errors leave them out"
+    INCOMPLETE = "some points had no estimate and are left out, or some modes were spurious"
     AT_FLOOR = "the errors are at the rounding floor, so the rate means nothing"
 
 
@@ -62,7 +59,7 @@ class Rate(Record):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Study(Record):
+class Study(Record, Drawable):
     """The result of ``study``. Arrays have one entry a size, averaged over the replicates."""
 
     estimator: str
@@ -83,6 +80,20 @@ class Study(Record):
     expected_slope: float | None
     status: StudyStatus
 
+    @classmethod
+    def of(cls, error: Curve, largest: Curve, flagged: Curve, **setting: Any) -> "Study":
+        status = StudyStatus.AT_FLOOR if error.means.min() < ROUNDING_FLOOR else StudyStatus.COMPLETE
+        return cls(
+            sizes=[int(size) for size in error.x],
+            errors=error.means,
+            largest_errors=largest.means,
+            flagged=flagged.means,
+            replicate_errors=error.replicates,
+            rate=Rate.of(error),
+            status=StudyStatus.INCOMPLETE if flagged.means.any() else status,
+            **setting,
+        )
+
     @property
     def curve(self) -> Curve:
         return Curve(self.sizes, self.replicate_errors)
@@ -90,7 +101,8 @@ class Study(Record):
     @property
     def title(self) -> str:
         density = f", p ∝ {self.density}" * (self.density != "uniform")
-        return f"{self.estimator.split('(')[0]} on {self.manifold}, f = {self.function}{density}"
+        function = "f = " * (self.quantity in _ORDERS) + self.function
+        return f"{self.estimator.split('(')[0]} on {self.manifold}, {function}{density}"
 
     def panel(self) -> Panel:
         curve = self.curve
@@ -104,10 +116,6 @@ class Study(Record):
             series.append(curve.guide(f"theory's slope {self.expected_slope:.3f}", self.expected_slope))
         quantity = self.quantity.title() if self.quantity in ("laplacian", "hessian") else self.quantity
         return Panel(self.title, "number of points N", f"relative error of the {quantity}", series)
-
-    def plot(self, path: str | Path | None = None, *, ax: "Axes | None" = None) -> "Axes":
-        """Draws on ``ax`` or a new pyplot figure, or saves to ``path`` (.png, .pdf or .svg)."""
-        return self.panel().plot(path, ax=ax)
 
     def __repr__(self) -> str:
         rows = [
@@ -134,7 +142,7 @@ def study(
     expected: Limit | None = None,
     scored: int | None = 50_000,
     rng: Seed = None,
-    progress: cells.Progress | None = None,
+    runner: cells.Runner | None = None,
 ) -> Study:
     """Fits a fresh copy of the estimator to samples of each size, and measures it against the truth.
 
@@ -149,21 +157,17 @@ def study(
         value_noise: The same on the values.
         expected: What the Laplacian should tend to. By default the estimator's ``limit``, or else Δ.
         scored: Larger samples are scored on a random subset of this many points. None scores them all.
-        progress: Is called with the fraction done.
+        runner: Spreads the cells over processes or a cluster, and saves them.
     """
     if not isinstance(function, Function):
         raise InputError("function must come from a manifold, as in Sphere().function('x*y')")
-    if isinstance(estimator, type):
-        raise InputError(f"pass an estimator, not its class: {estimator.__name__}()")
-    for method in ("fit", checks.choice(quantity, "quantity", _ORDERS)):
-        if not hasattr(estimator, method):
-            raise InputError(f"{type(estimator).__name__} has no method {method}(), which this study needs")
+    fresh(estimator, checks.choice(quantity, "quantity", _ORDERS))
     if np.ndim(sizes) != 1 or len(sizes) < 2:
         raise InputError(f"a rate needs at least two sizes; got {sizes!r}")
     manifold, seed = function.manifold, cells.root_seed(rng)
     law, declared = (
         manifold.sample(1, density, 0, sampling=sampling).density,
-        getattr(estimator, "limit", Limit()),
+        declared_limit(estimator, manifold.dim),
     )
     limit = declared if expected is None else expected
     if not isinstance(limit, Limit):
@@ -176,11 +180,12 @@ def study(
 
     def measure(size: int, rng: np.random.Generator) -> dict[str, float]:
         sample = manifold.sample(size, asked, rng, sampling=sampling, noise=noise)
-        fitted: Any = (
-            dataclasses.replace(estimator) if isinstance(estimator, Estimator) else copy.deepcopy(estimator)
-        )
-        fitted.fit(sample.points.copy())
-        method, values = getattr(fitted, quantity), function.observe(sample, value_noise, rng)
+        fitted, values = fresh(estimator), function.observe(sample, value_noise, rng)
+        if isinstance(fitted, Laplacian):  # which copies the points itself
+            fitted.fit(sample.points, values=values if value_noise else None)
+        else:
+            fitted.fit(sample.points.copy())
+        method = getattr(fitted, quantity)
         rounding = 1e-13 * np.abs(values).max() / sample.points[:100].std(axis=0).max() ** _ORDERS[quantity]
         if quantity == "energy":
             return errors(method(values), truth(sample), rounding * np.abs(values).max())
@@ -191,14 +196,16 @@ def study(
         estimate = method(values, at=rows) if takes_rows else method(values)[rows]
         return errors(estimate, truth(sample[rows]), rounding)
 
-    curves = cells.replicate(measure, sizes, replicates, seed, progress)
-    error, status = curves["error"], StudyStatus.COMPLETE
-    if curves["flagged"].means.any():
-        status = StudyStatus.INCOMPLETE
-    elif error.means.min() < ROUNDING_FLOOR:
-        status = StudyStatus.AT_FLOOR
+    largest = max(size for size, _ in cells.plan(sizes, replicates))
+    need = largest * (40 * manifold.ambient_dim + 60) * (runner.jobs if runner else 1)
+    memory.require(0 if runner and runner.scheduler else need, f"a study of {largest:,} points")
+    name = ("study", estimator, function, quantity, str(law), sampling, noise, value_noise, limit, most)
+    curves = cells.replicate(measure, sizes, replicates, seed, runner, name)
     has_theory = plain and manifold.boundary is None and (law.is_uniform or limit == declared)
-    return Study(
+    return Study.of(
+        curves["error"],
+        curves["largest"],
+        curves["flagged"],
         estimator=repr(estimator),
         manifold=str(manifold),
         function=str(function),
@@ -208,17 +215,28 @@ def study(
         value_noise=value_noise,
         quantity=quantity,
         seed=seed,
-        sizes=[int(size) for size in error.x],
-        errors=error.means,
-        largest_errors=curves["largest"].means,
-        flagged=curves["flagged"].means,
-        replicate_errors=error.replicates,
-        rate=Rate.of(error),
         expected_slope=estimator.expected_slope(quantity, manifold.dim)
         if has_theory and hasattr(estimator, "expected_slope")
         else None,
-        status=status,
     )
+
+
+def fresh(estimator: Any, *methods: str) -> Any:
+    """A copy to fit, once it is known to have ``fit`` and these methods."""
+    if isinstance(estimator, type):
+        raise InputError(f"pass an estimator, not its class: {estimator.__name__}()")
+    for method in ("fit", *methods):
+        if not hasattr(estimator, method):
+            raise InputError(f"{type(estimator).__name__} has no method {method}(), which is needed here")
+    return dataclasses.replace(estimator) if isinstance(estimator, Estimator) else copy.deepcopy(estimator)
+
+
+def declared_limit(estimator: Any, dim: int) -> Limit:
+    """A graph's depends on the dimension."""
+    if isinstance(estimator, GraphLaplacian):
+        estimator = dataclasses.replace(estimator, dim=estimator.dim or dim)
+    limit = getattr(estimator, "limit", None)
+    return limit if isinstance(limit, Limit) else Limit()
 
 
 def _truth(function: Function, quantity: str, limit: Limit, density: Formula) -> Any:

@@ -1,19 +1,29 @@
 """What the estimators have in common."""
 
-from dataclasses import dataclass
-from typing import Any
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, fields
+from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse.linalg import LinearOperator
 
 from beltrami._core import checks
 from beltrami._core.arrays import Array
 from beltrami._core.errors import InputError
+from beltrami._core.limit import Limit
+from beltrami.estimators.spectra.spectrum import Spectrum
 from beltrami.estimators.targets import Targets
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Estimator:
     """Settings are dataclass fields. ``fit`` adds attributes that end in an underscore."""
+
+    def __repr__(self) -> str:
+        """The call that makes it, without the settings left at their defaults."""
+        given = [part.name for part in fields(self) if getattr(self, part.name) != part.default]
+        return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)!r}' for name in given)})"
 
     def _cloud(self) -> Array:
         points: Array | None = self.__dict__.get("points_")
@@ -22,10 +32,49 @@ class Estimator:
         return points
 
     def _question(
-        self, values: ArrayLike, at: ArrayLike | None, at_values: ArrayLike | None
+        self, values: ArrayLike, at: ArrayLike | None = None, at_values: ArrayLike | None = None
     ) -> tuple[Array, Targets, Any]:
         """The values as columns, the targets, and an index that takes the column axis away if none was given."""
         points = self._cloud()
         given = checks.as_values(values, len(points))
         columns = given.reshape(len(points), -1)
         return columns, Targets.resolve(points, columns, at, at_values), 0 if given.ndim == 1 else slice(None)
+
+
+@dataclass(eq=False, repr=False)
+class Laplacian(Estimator, ABC):
+    """An estimator of div grad, or of the weighted form of it that ``limit`` declares."""
+
+    @property
+    def limit(self) -> Limit:
+        """What the estimate tends to."""
+        return Limit()
+
+    @abstractmethod
+    def fit(self, points: ArrayLike, *, values: ArrayLike | None = None) -> Self:
+        """Settings that were not given are chosen to suit ``values``, or else any smooth function."""
+
+    @abstractmethod
+    def laplacian(
+        self, values: ArrayLike, at: ArrayLike | None = None, at_values: ArrayLike | None = None
+    ) -> Array:
+        """The estimate for values of shape (N,) or (N, m), at every sample or ``at`` some row numbers."""
+
+    def operator(self) -> Any:
+        """``laplacian`` at the samples, as an N × N operator."""
+        size = len(self._cloud())
+
+        def apply(values: Array) -> Any:
+            if np.iscomplexobj(values):
+                return self.laplacian(values.real) + 1j * self.laplacian(values.imag)
+            return self.laplacian(values)
+
+        return LinearOperator((size, size), matvec=apply, matmat=apply, dtype=np.float64)
+
+    def spectrum(self, k: int) -> Spectrum:
+        """The k lowest eigenvalues of minus the estimate, ascending, and their eigenvectors.
+
+        It unpacks as ``values, vectors``. Modes that belong to the method and not to the manifold are marked
+        in ``spurious``, with a warning.
+        """
+        return Spectrum.of(self.operator(), self._cloud(), k).reported()

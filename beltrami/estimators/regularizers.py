@@ -13,15 +13,16 @@ from beltrami._core import checks
 from beltrami._core.arrays import Array, Indices
 from beltrami._core.errors import InputError
 from beltrami._core.schedule import Schedule, as_count, as_schedule
-from beltrami.estimators import neighborhoods
 from beltrami.estimators.estimator import Estimator
+from beltrami.estimators.local.stencils import monomials
 from beltrami.estimators.regression import Regression, regress
-from beltrami.estimators.stencils import monomial_table
+from beltrami.estimators.search.tree import Tree
+from beltrami.estimators.shape import Shape
 
 _BLOCK = 2_000_000  # entries of local matrices held at once
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Regularizer(Estimator, ABC):
     """G = Σ_i S_iᵀ A_i S_i, where S_i picks point i and its neighbours and A_i is positive semidefinite.
 
@@ -41,24 +42,24 @@ class Regularizer(Estimator, ABC):
     def fit(self, points: ArrayLike) -> Self:
         cloud = checks.as_points(points, at_least=3).copy()
         distinct, sites = np.unique(cloud + 0.0, axis=0, return_inverse=True)
-        tree = neighborhoods.search_tree(distinct)
+        tree = Tree(distinct)
         given = None if self.dim is None else checks.integer(self.dim, "dim", at_most=cloud.shape[1])
-        dim = given or neighborhoods.local_shape(neighborhoods.search_tree(cloud)).dim
+        dim = given or Shape.of(tree).dim
         terms = math.comb(dim + self._degree(), dim)
         count = (
-            min(2 * terms + 8, tree.n - 1)
+            min(2 * terms + 8, len(tree) - 1)
             if self.neighbors is None
             else as_count(self.neighbors, len(cloud), "neighbors")
         )
-        if not terms <= count < tree.n:
+        if not terms <= count < len(tree):
             raise InputError(
-                f"this needs {terms} neighbours or more; got {count}, among {tree.n} distinct points"
+                f"this needs {terms} neighbours or more; got {count}, among {len(tree)} distinct points"
             )
-        matrix = sparse.csr_array((tree.n, tree.n))
+        matrix = sparse.csr_array((len(tree), len(tree)))
         for centres in np.array_split(
-            distinct, 1 + tree.n * (count + 1) * max(count, cloud.shape[1]) // _BLOCK
+            distinct, 1 + len(tree) * (count + 1) * max(count, cloud.shape[1]) // _BLOCK
         ):
-            near = neighborhoods.nearest(tree, centres, count + 1)
+            near = tree.nearest(centres, count + 1)
             for size in np.unique(near.sizes):  # ties make some neighbourhoods larger
                 chosen = np.flatnonzero(near.sizes == size)
                 matrix += self._assemble(
@@ -80,7 +81,7 @@ class Regularizer(Estimator, ABC):
 
     def penalty(self, values: ArrayLike) -> Any:
         """fᵀGf, for values of shape (N,) or for each column of (N, m)."""
-        columns, _, shape = self._question(values, None, None)
+        columns, _, shape = self._question(values)
         columns = columns - columns.mean(axis=0)  # constants cost nothing, and would cancel badly
         return np.maximum(np.vecdot(columns.T, (self.matrix_ @ columns).T), 0)[shape]
 
@@ -93,7 +94,7 @@ class Regularizer(Estimator, ABC):
         return regress(self._on_sites, self._spread, labels, weight)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class GaussianRegularizer(Regularizer):
     """A reconstruction of the high-order regulariser of Kim et al., from its supplement alone.
 
@@ -119,7 +120,7 @@ class GaussianRegularizer(Regularizer):
         return super().fit(points)
 
     def _local(self, coordinates: Array, radii: Array) -> Array:
-        rises, design = _rises(coordinates), _design(coordinates, self.degree)
+        rises, design = _rises(coordinates), monomials(coordinates, self.degree)
         rest = rises - design @ np.linalg.pinv(design, rtol=1e-8) @ rises
         squares = np.sum((coordinates[:, :, None] - coordinates[:, None]) ** 2, axis=3)
         gram = np.exp(-squares * (1 if self._sigma is None else (radii[:, None, None] / self._sigma) ** 2))
@@ -129,7 +130,7 @@ class GaussianRegularizer(Regularizer):
         return np.asarray(whitened.mT @ whitened)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class HessianRegularizer(Regularizer):
     """The sum of ‖Hessian‖² over the points, from the local quadratic fit. Affine functions on a flat patch
     are free."""
@@ -139,12 +140,12 @@ class HessianRegularizer(Regularizer):
 
     def _local(self, coordinates: Array, radii: Array) -> Array:
         dim = coordinates.shape[2]
-        quadratic = (np.linalg.pinv(_design(coordinates, 2), rtol=1e-8) @ _rises(coordinates))[:, dim:]
+        quadratic = (np.linalg.pinv(monomials(coordinates, 2), rtol=1e-8) @ _rises(coordinates))[:, dim:]
         times = np.where(np.equal(*np.triu_indices(dim)), 4, 2)  # H_rr = 2 b_rr, and H_rs = H_sr = b_rs
         return np.asarray(quadratic.mT * times @ quadratic / radii[:, None, None] ** 4)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class LaplacianRegularizer(Regularizer):
     """The sum of (f_i - f_j)² over each point's neighbours. Only constants are free."""
 
@@ -156,10 +157,3 @@ class LaplacianRegularizer(Regularizer):
 def _rises(coordinates: Array) -> Array:
     """The matrix that takes the centre's value from every value."""
     return np.asarray(np.eye(coordinates.shape[1]) - np.eye(coordinates.shape[1])[0])
-
-
-def _design(coordinates: Array, degree: int) -> Array:
-    columns: list[Array] = []
-    for parent, variable in monomial_table(coordinates.shape[2], degree):
-        columns.append(coordinates[:, :, variable] * (1 if parent < 0 else columns[parent]))
-    return np.stack(columns or [np.zeros(coordinates.shape[:2])], axis=2)

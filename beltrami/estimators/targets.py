@@ -21,6 +21,10 @@ class Targets:
     everywhere: bool = False  # the rows are all the samples, in order
 
     @classmethod
+    def samples(cls, points: Array, values: Array | None = None) -> "Targets":
+        return cls(points, np.arange(len(points)), values, everywhere=True)
+
+    @classmethod
     def resolve(
         cls, points: Array, values: Array, at: ArrayLike | None = None, at_values: ArrayLike | None = None
     ) -> "Targets":
@@ -29,7 +33,7 @@ class Targets:
             if at_values is not None:
                 raise InputError("at_values goes with new points, an (m, D) array; samples have their values")
             if at is None:
-                return cls(points, np.arange(len(points)), values, everywhere=True)
+                return cls.samples(points, values)
             rows = checks.as_rows(at, len(points), "at")
             return cls(points[rows], rows, values[rows])
         new = checks.as_points(at, "points in at", width=points.shape[1])

@@ -7,12 +7,12 @@ This is the multifrontal method: METIS orders the unknowns, and LAPACK factors d
 from collections.abc import Callable
 
 import numpy as np
-import pymetis
 from scipy import sparse
 from scipy.linalg import blas, lapack
 
 from beltrami._core.arrays import Array, Indices
 from beltrami._core.compiled import compiled
+from beltrami._core.ordering import dissection_order
 
 _SMALL = 64  # a subtree of this many unknowns is quicker as one dense block
 
@@ -23,7 +23,7 @@ class SparseCholesky:
     def __init__(self, pattern: sparse.sparray) -> None:
         size = pattern.shape[0]
         graph = sparse.csr_array(abs(pattern) + sparse.eye_array(size))
-        order = _dissection_order(graph)
+        order = dissection_order(graph)
         graph = graph[order][:, order]
         postorder, self._starts = _blocks(graph.indptr.astype(np.intp), graph.indices.astype(np.intp))
         self._order, graph = order[postorder], graph[postorder][:, postorder]
@@ -75,21 +75,6 @@ class SparseCholesky:
             return x[self._place]
 
         return solve
-
-
-def _dissection_order(graph: sparse.csr_array) -> Indices:
-    """Nested dissection, with the rows that touch nearly everything left to the end."""
-    size = graph.shape[0]
-    dense = np.diff(graph.indptr) > max(size // 2, _SMALL)
-    kept = np.flatnonzero(~dense)
-    links = graph[kept][:, kept]
-    links.setdiag(0)
-    links.eliminate_zeros()
-    if len(kept) > _SMALL and links.nnz:
-        kept = kept[
-            np.asarray(pymetis.nested_dissection(pymetis.CSRAdjacency(links.indptr, links.indices))[0])
-        ]
-    return np.concatenate([kept, np.flatnonzero(dense)])
 
 
 @compiled

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
+from scipy.spatial import KDTree
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -17,7 +18,6 @@ from beltrami._core.arrays import Array, Indices
 from beltrami._core.errors import InputError
 from beltrami._core.schedule import Schedule, as_count
 from beltrami._core.threads import map_blocks
-from beltrami.estimators import neighborhoods
 from beltrami.lipschitz import certified, losses
 from beltrami.lipschitz.certificate import Certificate
 from beltrami.lipschitz.dual_ascent import dual_ascent
@@ -79,7 +79,9 @@ class LipschitzEstimator(Settings, BaseEstimator):  # type: ignore[misc]
             lagrangian = Lagrangian(problem, X, self._model(), solver, self, own_graph, rng)
             result = train(lagrangian, epsilon, self.lipschitz)
         self.__dict__.pop("_proof", None)
-        self._problem, self._points = problem, None if self.metric == "precomputed" else X.copy()
+        first = np.unique(links.sites, return_index=True)[1]  # duplicates do not use up neighbours
+        self._problem, self._first = problem, first
+        self._tree = None if self.metric == "precomputed" else KDTree(X[first])
         self.graph_, self.result_, self.epsilon_, self.solver_ = links, result, epsilon, solver
         self.values_, self.loss_, self.lipschitz_ = result.values, result.loss, result.lipschitz
         self.mu_, self.lambda_, self.status_, self.history_ = (
@@ -173,16 +175,13 @@ class LipschitzEstimator(Settings, BaseEstimator):  # type: ignore[misc]
         if isinstance(self.result_, Training) and self.result_.function.core is not None:
             return self.result_.function(X)
         values = np.ascontiguousarray(self.values_).reshape(self.graph_.size, -1)
-        first = np.unique(self.graph_.sites, return_index=True)[1]  # duplicates do not use up neighbours
+        first = self._first
         count = (
             default_neighbors(len(first))
             if self.neighbors is None
             else as_count(self.neighbors, len(first), "neighbors")
         )
-        count, tree = (
-            min(count, len(first)),
-            None if self._points is None else neighborhoods.search_tree(self._points[first]),
-        )
+        count, tree = min(count, len(first)), self._tree
 
         def work(part: slice) -> Array:
             if tree is None:

@@ -16,7 +16,7 @@ from beltrami._core.arrays import Array, Indices
 from beltrami._core.compiled import compiled
 from beltrami._core.errors import InputError
 from beltrami._core.schedule import Schedule, as_count, as_schedule
-from beltrami.estimators import neighborhoods
+from beltrami.estimators.search.tree import Tree
 
 
 def default_neighbors(size: int) -> int:
@@ -51,18 +51,18 @@ class Graph:
         checks.at_most_one(neighbors=neighbors, radius=radius)
         cloud = checks.as_points(points)
         _, first, copy_of = np.unique(cloud + 0.0, axis=0, return_index=True, return_inverse=True)
-        tree = neighborhoods.search_tree(cloud[first])
+        tree = Tree(cloud[first])
         if radius is not None:
-            near = neighborhoods.within(tree, tree.data, as_schedule(radius, "radius")(len(cloud)))
+            near = tree.within(tree.rows, as_schedule(radius, "radius")(len(cloud)))
         else:
             count = (
-                default_neighbors(tree.n)
+                default_neighbors(len(tree))
                 if neighbors is None
                 else as_count(neighbors, len(cloud), "neighbors")
             )
-            near = neighborhoods.nearest(tree, tree.data, min(count + 1, tree.n))
+            near = tree.nearest(tree.rows, count + 1)
         # Duplicates do not use up neighbours: each hangs on its first copy.
-        tails = np.concatenate([first[near.owners], np.arange(len(cloud))])
+        tails = np.concatenate([first[tree.order[near.owners]], np.arange(len(cloud))])
         heads = np.concatenate([first[near.members], first[copy_of]])
         edges, arcs = _edges_and_arcs(len(cloud), tails, heads)
         ends = cloud[edges[:, 0]], cloud[edges[:, 1]]

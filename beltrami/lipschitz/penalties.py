@@ -4,11 +4,11 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from beltrami._core.arrays import Array, Indices, thinned
 from beltrami._core.compiled import compiled
 from beltrami._core.errors import InputError
-from beltrami.estimators import neighborhoods
 from beltrami.lipschitz.graph import Graph
 
 _CUTOFF = 1e-4  # dropping the kernel below this loses a thousandth of the energy
@@ -50,7 +50,7 @@ class HeatKernel:
     def on_points(cls, points: Array, t: float) -> "HeatKernel":
         """Over every pair that the kernel reaches."""
         reach, probes = math.sqrt(-4 * t * math.log(_CUTOFF)), thinned(points, 200)
-        tree = neighborhoods.search_tree(points)
+        tree = KDTree(points)
         near = tree.query_ball_point(probes, reach, return_length=True).mean()
         if near * len(points) > _MAX_PAIRS:
             raise InputError(

@@ -1,8 +1,6 @@
 """The whole curve of the least Lipschitz constant against the loss."""
 
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,14 +12,11 @@ from beltrami.lipschitz import certified, losses
 from beltrami.lipschitz.graph import Graph
 from beltrami.lipschitz.problem import Problem
 from beltrami.lipschitz.solution import Status
-from beltrami.plotting.panel import Panel, Series
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from beltrami.plotting.panel import Drawable, Panel, Series
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Tradeoff(Record):
+class Tradeoff(Record, Drawable):
     """Certified points of a convex curve. Between them it lies below the chords and above the certificates."""
 
     epsilon: Array
@@ -36,12 +31,12 @@ class Tradeoff(Record):
         lines = [(value - at) / cost for cost, value in self.certificates if cost > 0]
         return np.max([0 * at, *lines], axis=0), np.interp(at, self.epsilon, self.lipschitz, left=np.inf)
 
-    def plot(self, path: str | Path | None = None, *, ax: "Axes | None" = None) -> "Axes":
+    def panel(self) -> Panel:
         fine = np.union1d(np.linspace(self.epsilon[0], self.epsilon[-1], 400), self.epsilon)
         low, high = self.bounds(fine)
         series = [Series("certified", self.epsilon, self.lipschitz, style="points")]
         series.append(Series("", fine, (low + high) / 2, low, high, "fit"))
-        return Panel("", "loss ε", "least Lipschitz constant", series, False, False).plot(path, ax=ax)
+        return Panel("", "loss ε", "least Lipschitz constant", series, False, False)
 
     def __repr__(self) -> str:
         return f"Tradeoff({len(self.epsilon)} points, {self.status}; L from {self.lipschitz[0]:.5g} at the least loss)"

@@ -7,13 +7,16 @@ assembled from the few kinds of node that arithmetic needs.
 import ast
 import math
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import sympy
 from sympy.core.function import AppliedUndef
 
+from beltrami._core import checks
+from beltrami._core.arrays import Array
 from beltrami._core.errors import InputError, unknown_name
+from beltrami.manifolds.calculus import Calculus
 
 Formula: TypeAlias = Any  # text, a number or a SymPy expression
 
@@ -47,6 +50,24 @@ def parse(formula: Formula, symbols: Mapping[str, sympy.Symbol]) -> sympy.Expr:
     if expression.has(sympy.I, sympy.nan, sympy.zoo, sympy.oo, -sympy.oo):
         raise InputError(f"the formula {str(formula)!r} is not real and finite")
     return expression
+
+
+def coordinate_symbols(width: int) -> tuple[sympy.Symbol, ...]:
+    """x, y, z in up to three dimensions, and x1..xD above."""
+    names = "xyz"[:width] if width <= 3 else [f"x{i + 1}" for i in range(width)]
+    return tuple(sympy.Symbol(name, real=True) for name in names)
+
+
+def coordinate_names(symbols: Sequence[sympy.Symbol]) -> dict[str, sympy.Symbol]:
+    """Either way of naming them is understood."""
+    return dict(zip("xyz", symbols, strict=False)) | {f"x{i + 1}": x for i, x in enumerate(symbols)}
+
+
+def evaluate(formula: Formula, points: Array) -> Array:
+    """On points that belong to no known manifold."""
+    symbols = coordinate_symbols(points.shape[1])
+    values = Calculus.on_level_set(symbols, []).evaluator([parse(formula, coordinate_names(symbols))])(points)
+    return checks.finite(values[:, 0], f"the function {formula}")
 
 
 def exact(number: float) -> sympy.Rational:

@@ -11,13 +11,13 @@ import numpy as np
 import sympy
 from numpy.typing import ArrayLike
 
-from beltrami._core import checks
+from beltrami._core import checks, memory
 from beltrami._core.arrays import Array, Seed
 from beltrami._core.errors import InputError, NotKnownError
 from beltrami.manifolds import designs
 from beltrami.manifolds.calculus import Calculus
 from beltrami.manifolds.density import Density
-from beltrami.manifolds.formula import Formula, parse
+from beltrami.manifolds.formula import Formula, coordinate_names, coordinate_symbols, parse
 from beltrami.manifolds.function import Function
 from beltrami.manifolds.sample import Sample
 
@@ -87,9 +87,7 @@ class Manifold(ABC):
     @cached_property
     def symbols(self) -> tuple[sympy.Symbol, ...]:
         """The ambient coordinates: x, y, z in up to three dimensions, and x1..xD above."""
-        size = self.ambient_dim
-        names = "xyz"[:size] if size <= 3 else [f"x{i + 1}" for i in range(size)]
-        return tuple(sympy.Symbol(name, real=True) for name in names)
+        return coordinate_symbols(self.ambient_dim)
 
     @cached_property
     def calculus(self) -> Calculus:
@@ -101,8 +99,7 @@ class Manifold(ABC):
             if formula.manifold != self:
                 raise InputError(f"{formula} is not a function on {self}")
             return formula
-        names = dict(zip("xyz", self.symbols, strict=False))
-        names |= {f"x{i + 1}": symbol for i, symbol in enumerate(self.symbols)}
+        names = coordinate_names(self.symbols)
         names |= {symbol.name: symbol for symbol in self.calculus.coordinates}
         return _function(self, parse(formula, names))
 
@@ -139,6 +136,7 @@ class Manifold(ABC):
         """
         size, generator = checks.integer(size, "the sample size"), checks.as_generator(rng)
         law = self.density(density)
+        memory.require(24 * size * self.ambient_dim, f"a sample of {size:,} points")
         if checks.choice(sampling, "sampling", designs.SAMPLINGS) != "grid":
             coordinates = law.draw(size, generator, quasi=sampling == "quasi-random")
         elif law.is_uniform:

@@ -17,7 +17,7 @@ from beltrami._core import checks, files
 from beltrami.plotting.panel import Panel
 
 # Okabe and Ito's colours. With a marker each, they survive colour blindness and a black-and-white printer.
-_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555")
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555")
 _MARKERS = "os^Dv<>PX"
 _STYLES: dict[str, dict[str, Any]] = {
     "data": {"markersize": 4.5, "linewidth": 1.1},
@@ -37,7 +37,7 @@ def draw(panel: Panel, ax: Axes) -> Axes:
     for series in panel.series:
         number += series.style in ("data", "points", "line")
         look: dict[str, Any] = {
-            "color": _COLOURS[number % len(_COLOURS)],
+            "color": COLOURS[number % len(COLOURS)],
             "marker": _MARKERS[number % len(_MARKERS)],
         }
         look |= _STYLES[series.style]

@@ -1,5 +1,6 @@
 """A plot as plain data, so that it can be saved with its results and drawn again later."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,8 +27,22 @@ class Series:
     style: Literal["data", "points", "line", "fit", "theory", "guide"] = "data"
 
 
+class Drawable(ABC):
+    """Gives a result that has a panel its ``plot``."""
+
+    @abstractmethod
+    def panel(self) -> "Panel":
+        """The plot as plain data."""
+
+    def plot(self, path: str | Path | None = None, *, ax: "Axes | None" = None) -> "Axes":
+        """Draws on ``ax`` or a new pyplot figure, or saves to ``path`` (.png, .pdf or .svg)."""
+        from beltrami.plotting import draw  # Matplotlib is slow to import
+
+        return draw.show(self.panel(), path, ax)
+
+
 @dataclass(frozen=True, eq=False)
-class Panel(Record):
+class Panel(Record, Drawable):
     """One pair of axes. All text is literal: a dollar sign is a dollar sign."""
 
     title: str
@@ -41,8 +56,5 @@ class Panel(Record):
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         return cls(**{**data, "series": [Series(**series) for series in data["series"]]})
 
-    def plot(self, path: str | Path | None = None, *, ax: "Axes | None" = None) -> "Axes":
-        """Draws on ``ax`` or a new pyplot figure, or saves to ``path`` (.png, .pdf or .svg)."""
-        from beltrami.plotting import draw  # Matplotlib is slow to import
-
-        return draw.show(self, path, ax)
+    def panel(self) -> "Panel":
+        return self

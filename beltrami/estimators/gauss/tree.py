@@ -1,14 +1,15 @@
 """Gauss sums pair by pair: over every pair, or over those that a k-d tree cannot rule out."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from beltrami._core.arrays import Array, Indices
 from beltrami._core.compiled import compiled, inlined
 from beltrami._core.threads import map_blocks
 from beltrami.estimators.gauss.sums import Sums
+from beltrami.estimators.search.tree import Tree
 from beltrami.estimators.targets import Targets
 
 LEAF_SIZE = 128
@@ -20,41 +21,43 @@ class TreeSum:
     """Skips a box of points only when all that it could add is negligible beside the mass found so far.
 
     That rule needs no cut-off radius, so it holds at isolated points and beside huge charges. With
-    ``direct`` the tree is a single leaf, and the sum is exact.
+    ``direct`` the tree is a single leaf, and the sum is exact. ``stretch`` gives each point a ρ, and puts
+    t ρ(z) ρ(x) for t.
     """
 
-    def __init__(self, points: Array, t: float, precision: float, direct: bool = False) -> None:
+    def __init__(
+        self,
+        points: Array,
+        t: float,
+        precision: float,
+        direct: bool = False,
+        stretch: Callable[[Targets], Array] | None = None,
+    ) -> None:
         count = len(points)
-        depth = 0 if direct else max(0, math.ceil(math.log2(count / LEAF_SIZE)))
-        self._rate, self._precision = 1 / (4 * t), precision
-        self._order = KDTree(points, leafsize=LEAF_SIZE // 4).indices if depth else np.arange(count)
+        self._tree = tree = Tree(points, count if direct else LEAF_SIZE)
+        self._rate, self._precision, self._stretch = 1 / (4 * t), precision, stretch
         self._position = np.full(count + 1, -1)  # the spare entry serves row -1, a target that is no source
-        self._position[self._order] = np.arange(count)
-        self._sources = np.ascontiguousarray(points[self._order].T)
-        # Halving the tree's ordering again and again retraces its median splits.
-        self._leaf_starts = np.arange(2**depth + 1) * count // 2**depth
-        self._low = np.ascontiguousarray(self._heap(np.minimum, self._sources).T)
-        self._high = np.ascontiguousarray(self._heap(np.maximum, self._sources).T)
-
-    def _heap(self, combine: np.ufunc, data: Array) -> Array:
-        """``combine`` over the points of each node, along the last axis. Node i has children 2i+1 and 2i+2."""
-        levels = [combine.reduceat(data, self._leaf_starts[:-1], axis=-1)]
-        while levels[0].shape[-1] > 1:
-            levels.insert(0, combine(levels[0][..., ::2], levels[0][..., 1::2]))
-        return np.concatenate(levels, axis=-1)
+        self._position[tree.order] = np.arange(count)
+        self._sources = np.ascontiguousarray(tree.rows.T)
+        self._narrowing = (
+            np.ones(count) if stretch is None else 1 / stretch(Targets.samples(points))[tree.order]
+        )
 
     def __call__(self, charges: Array, values: Array, targets: Targets, power: int = 1) -> Sums:
         assert targets.values is not None
-        charges, columns = charges[self._order], np.ascontiguousarray(values[self._order].T)
-        tree = (self._low, self._high, self._heap(np.add, charges), self._leaf_starts)
+        tree = self._tree
+        charges, columns = charges[tree.order], np.ascontiguousarray(values[tree.order].T)
+        widest = tree.heap(np.minimum, self._narrowing)
+        nodes = (tree.low, tree.high, tree.heap(np.add, charges), widest, tree.leaf_starts)
         own = np.full(len(targets), -1) if targets.rows is None else self._position[targets.rows]
+        rates = self._rate / (np.ones(len(targets)) if self._stretch is None else self._stretch(targets))
         result = Sums(np.zeros(len(targets)), np.zeros(targets.values.shape))
         queue = np.argsort(own)  # neighbouring targets read the same leaves
-        points, at_values = np.ascontiguousarray(targets.points), np.ascontiguousarray(targets.values)
+        cloud = (self._sources, charges, self._narrowing, columns)
+        asked = (np.ascontiguousarray(targets.points), np.ascontiguousarray(targets.values), own, rates)
 
         def work(part: slice) -> None:
-            cloud, asked = (self._sources, charges, columns), (points, at_values, own)
-            _walk(tree, cloud, asked, queue[part], self._rate, self._precision, power, *result)
+            _walk(nodes, cloud, asked, queue[part], self._precision, power, *result)
 
         map_blocks(work, len(targets), max(min(len(targets) // 16, 4096), 1 + 2_000_000 // len(charges)))
         return result
@@ -62,30 +65,29 @@ class TreeSum:
 
 @compiled
 def _walk(
-    tree: tuple[Array, Array, Array, Indices],
-    cloud: tuple[Array, Array, Array],
-    targets: tuple[Array, Array, Indices],
+    tree: tuple[Array, Array, Array, Array, Indices],
+    cloud: tuple[Array, Array, Array, Array],
+    targets: tuple[Array, Array, Indices, Array],
     queue: Indices,
-    rate: float,
     precision: float,
     power: int,
     masses: Array,
     differences: Array,
 ) -> None:
-    low, high, node_charges, leaf_starts = tree
-    sources, charges, columns = cloud
-    points, at_values, own = targets
+    low, high, node_charges, widest, leaf_starts = tree
+    sources, charges, narrowing, columns = cloud
+    points, at_values, own, rates = targets
     first_leaf = len(node_charges) // 2
     terms, nodes, gaps = np.empty(_CHUNK), np.empty(64, np.intp), np.empty(64)
     for i in queue:
-        point, mass = points[i], 0.0
+        point, rate, mass = points[i], rates[i], 0.0
         # Each leaf's worth of points may lose an equal share of the allowed error.
         share = precision / (first_leaf + 1)
         nodes[0], gaps[0], top = 0, 0.0, 0
         while top >= 0:
             node, gap = nodes[top], gaps[top]
             top -= 1
-            if gap > 0 and node_charges[node] * _decay(rate * gap) <= share * mass:
+            if gap > 0 and node_charges[node] * _decay(rate * widest[node] * gap) <= share * mass:
                 continue
             if node < first_leaf:
                 near, far = 2 * node + 1, 2 * node + 2
@@ -98,7 +100,8 @@ def _walk(
             end = leaf_starts[node - first_leaf + 1]
             for start in range(leaf_starts[node - first_leaf], end, _CHUNK):
                 size = min(_CHUNK, end - start)
-                _kernel_terms(point, sources, charges, start, size, rate, terms)
+                _squares(point, sources, start, size, terms)
+                _kernel_terms(charges[start:], narrowing[start:], size, rate, terms)
                 if start <= own[i] < start + size:
                     terms[own[i] - start] = 0.0
                 for j in range(size):
@@ -120,18 +123,19 @@ def _gap(point: Array, low: Array, high: Array, node: int) -> float:
 
 
 @inlined
-def _kernel_terms(
-    point: Array, sources: Array, charges: Array, start: int, size: int, rate: float, terms: Array
-) -> None:
+def _squares(point: Array, sources: Array, start: int, size: int, terms: Array) -> None:
     for j in range(size):
         terms[j] = 0.0
     for axis in range(len(point)):
         centre, coordinates = point[axis], sources[axis, start:]
         for j in range(size):
             terms[j] += (coordinates[j] - centre) ** 2
-    charges = charges[start:]
+
+
+@inlined
+def _kernel_terms(charges: Array, narrowing: Array, size: int, rate: float, terms: Array) -> None:
     for j in range(size):
-        terms[j] = charges[j] * _decay(rate * terms[j])
+        terms[j] = charges[j] * _decay(rate * narrowing[j] * terms[j])
 
 
 @inlined

@@ -1,7 +1,6 @@
 """Linear combinations of fixed features."""
 
 import functools
-import itertools
 import math
 from abc import abstractmethod
 from collections.abc import Callable
@@ -15,6 +14,7 @@ from scipy.spatial.distance import cdist
 from beltrami._core import checks
 from beltrami._core.arrays import Array
 from beltrami._core.errors import InputError
+from beltrami.estimators.local.stencils import monomials
 from beltrami.lipschitz.models.learner import Adam, Learner, Model, Predictor, Rows
 from beltrami.lipschitz.problem import Problem
 
@@ -51,7 +51,7 @@ class PolynomialBasis(Basis):
             raise InputError(
                 f"degree {degree} in {width} variables has {count:,} terms; the limit is {MAX_FEATURES:,}"
             )
-        return functools.partial(_monomials, degree)
+        return functools.partial(monomials, degree=degree)
 
 
 @dataclass(frozen=True)
@@ -119,14 +119,6 @@ def _combine(features: Predictor, mean: Array, weights: Array, constant: Array, 
 
 def _checked(features: Callable[[Array], ArrayLike], points: Array) -> Array:
     return checks.as_values(features(points), len(points), "the features").reshape(len(points), -1)
-
-
-def _monomials(degree: int, points: Array) -> Array:
-    terms: dict[tuple[int, ...], Array] = {(): np.ones(len(points))}
-    for order in range(1, degree + 1):
-        for axes in itertools.combinations_with_replacement(range(points.shape[1]), order):
-            terms[axes] = terms[axes[:-1]] * points[:, axes[-1]]
-    return np.column_stack(list(terms.values())[1:])
 
 
 def _gaussians(centers: Array, deviation: float, points: Array) -> Array:

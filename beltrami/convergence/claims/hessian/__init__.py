@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from beltrami.estimators.local_polynomial import LocalPolynomial
+from beltrami.estimators.local.polynomial import LocalPolynomial
 
 
 def quadratic_fit(**neighborhood: Any) -> LocalPolynomial:

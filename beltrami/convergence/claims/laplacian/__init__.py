@@ -7,7 +7,7 @@ from scipy import special
 
 from beltrami._core.schedule import Schedule
 from beltrami.convergence.curve import Curve
-from beltrami.estimators.point_cloud_laplacian import PointCloudLaplacian
+from beltrami.estimators.kernel.point_cloud import PointCloudLaplacian
 from beltrami.plotting.panel import Panel, Series
 
 

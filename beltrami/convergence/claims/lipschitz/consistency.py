@@ -10,7 +10,7 @@ from beltrami.convergence import judge
 from beltrami.convergence.claim import Evidence, Run, claim, misprint
 from beltrami.convergence.curve import Curve
 from beltrami.convergence.study import errors
-from beltrami.estimators.point_cloud_laplacian import PointCloudLaplacian
+from beltrami.estimators.kernel.point_cloud import PointCloudLaplacian
 from beltrami.lipschitz.graph import Graph
 from beltrami.lipschitz.models.linear import PolynomialBasis
 from beltrami.lipschitz.regressor import LipschitzRegressor

@@ -16,18 +16,19 @@ class Derivatives(Record):
     """
 
     frames: Array  # (n, d, D), with orthonormal rows
+    values: Array  # (n,): of the fit, which are the given ones unless it has an intercept
     frame_gradient: Array  # (n, d)
     frame_hessian: Array  # (n, d, d)
     condition: Array  # (n,): the inverse of the fit's least pivot, in a neighbourhood scaled to unit radius
 
     @classmethod
     def from_components(cls, components: Array, frames: Array, condition: Array) -> "Derivatives":
-        """``components`` ends in an axis of d gradient entries and then the Hessian's upper triangle."""
+        """``components`` ends in an axis of d gradient entries, the Hessian's upper triangle and the value."""
         dim = frames.shape[1]
         entry = np.empty((dim, dim), np.intp)
         upper = np.triu_indices(dim)
         entry[upper] = entry[upper[::-1]] = dim + np.arange(len(upper[0]))
-        return cls(frames, components[..., :dim], components[..., entry], condition)
+        return cls(frames, components[..., -1], components[..., :dim], components[..., entry], condition)
 
     @property
     def flagged(self) -> Mask:

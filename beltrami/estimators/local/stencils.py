@@ -3,6 +3,7 @@
 Arrays are laid out with the neighbours along the last axis, which is the one that vectorises.
 """
 
+import functools
 import itertools
 import math
 
@@ -16,6 +17,7 @@ _LEAST_PIVOT = 1e-6
 _LANES = 8  # neighbourhoods are padded with zeros to a multiple of this, so that no loop has a scalar tail
 
 
+@functools.cache
 def monomial_table(dim: int, degree: int) -> Indices:
     """Rows (parent, variable): each monomial is an earlier one times a variable. Parent -1 stands for 1.
 
@@ -26,29 +28,38 @@ def monomial_table(dim: int, degree: int) -> Indices:
     return np.array([(number.get(term[:-1], -1), term[-1]) for term in terms], dtype=np.intp)
 
 
+def monomials(coordinates: Array, degree: int) -> Array:
+    """Those of degree 1 and up in the last axis, along the last axis."""
+    table = monomial_table(coordinates.shape[-1], degree)
+    columns = np.empty((*coordinates.shape[:-1], len(table)))
+    for term, (parent, variable) in enumerate(table):
+        columns[..., term] = coordinates[..., variable] * (1 if parent < 0 else columns[..., parent])
+    return columns
+
+
 @compiled
 def build_stencils(
     offsets: Array,
     starts: Indices,
-    monomials: Indices,
+    table: Indices,
     frames: Array,
     options: tuple[bool, bool, bool, bool],
     weights: Array,
     condition: Array,
 ) -> None:
-    """Fills ``weights``: a row for each of the d gradient components, then for each Hessian entry r ≤ s.
+    """Fills ``weights``: a row for each of the d gradient components, each Hessian entry r ≤ s, and the value.
 
     ``offsets``, (total, D), lead from the centres to their neighbours. ``frames``, (n, d, D), end up as the
     orthonormal frames that the components refer to. ``condition`` is infinite where no fit is determined.
     """
     find_frames, taper, intercept, correct = options
     dim, width = frames.shape[1:]
-    most, terms = 0, len(monomials)
+    most, terms = 0, len(table)
     for i in range(len(frames)):
         most = max(most, starts[i + 1] - starts[i] + _LANES)
     patch, local, root = np.empty((width, most)), np.empty((dim, most)), np.empty(most)
     basis, triangle = np.empty((terms + 1, most)), np.empty((terms + 1, terms + 1))
-    stencil, work = np.empty((len(weights), most)), np.empty((dim + 1, width))
+    stencil, work = np.empty((len(weights) - 1, most)), np.empty((dim + 1, width))
     inverse = np.empty(terms + intercept)
     for i in range(len(frames)):
         start, count, frame = starts[i], starts[i + 1] - starts[i], frames[i]
@@ -60,12 +71,15 @@ def build_stencils(
         for j in range(size):  # root holds distances, and becomes the square roots of the weights
             root[j] = 0.0 if j >= count else 1 - root[j] / 1.05 if taper else 1.0
         _project(frame, patch, size, local)
-        pivot = _factor(local, root, size, monomials, intercept, basis, triangle)
+        pivot = _factor(local, root, size, table, intercept, basis, triangle)
         if not pivot > _LEAST_PIVOT:
             continue
-        _coefficient_rows(basis, triangle, root, size, int(intercept), inverse, stencil)
+        for row in range(-int(intercept), len(stencil)):
+            _coefficient_row(basis, triangle, root, size, row + intercept, inverse, stencil, max(row, 0))
+            for j in range(count if row < 0 else 0):
+                weights[-1, start + j] = stencil[0, j]
         for row in range(dim, len(stencil)):
-            if monomials[row, 0] == monomials[row, 1]:  # the second derivative of x² is 2
+            if table[row, 0] == table[row, 1]:  # the second derivative of x² is 2
                 _scale(stencil, row, 2.0, size)
         if correct and not _correct_for_metric(patch, size, stencil, frame, work):
             continue
@@ -87,16 +101,6 @@ def apply_stencils(weights: Array, starts: Indices, members: Indices, values: Ar
                 for row in range(len(weights)):
                     result[i, column, row] += weights[row, j] * step
     return result
-
-
-@compiled
-def gather_offsets(points: Array, centres: Array, starts: Indices, members: Indices) -> Array:
-    offsets = np.empty((len(members), points.shape[1]))
-    for i in range(len(centres)):
-        for j in range(starts[i], starts[i + 1]):
-            for axis in range(points.shape[1]):
-                offsets[j, axis] = points[members[j], axis] - centres[i, axis]
-    return offsets
 
 
 @inlined
@@ -159,7 +163,7 @@ def _principal_frame(patch: Array, size: int, frame: Array, local: Array, work: 
 
 @inlined
 def _factor(
-    local: Array, root: Array, size: int, monomials: Indices, intercept: bool, basis: Array, triangle: Array
+    local: Array, root: Array, size: int, table: Indices, intercept: bool, basis: Array, triangle: Array
 ) -> float:
     """QR of the weighted design matrix by modified Gram-Schmidt. Returns the least pivot, relative to 1."""
     first = int(intercept)
@@ -167,46 +171,44 @@ def _factor(
     for j in range(size):
         basis[0, j] = root[j]
         norm += root[j] ** 2
-    for term in range(len(monomials)):
-        parent, variable = monomials[term, 0], monomials[term, 1]
+    for term in range(len(table)):
+        parent, variable = table[term, 0], table[term, 1]
         for j in range(size):
             basis[first + term, j] = local[variable, j] * (
                 root[j] if parent < 0 else basis[first + parent, j]
             )
     least = np.inf
-    for a in range(first + len(monomials)):
+    for a in range(first + len(table)):
         triangle[a, a] = math.sqrt(_dot(basis, a, basis, a, size))
         least = min(least, triangle[a, a])
         if least == 0:
             break
         _scale(basis, a, 1 / triangle[a, a], size)
-        for b in range(a + 1, first + len(monomials)):
+        for b in range(a + 1, first + len(table)):
             triangle[a, b] = _dot(basis, a, basis, b, size)
             _add(basis, b, basis, a, -triangle[a, b], size)
     return least / math.sqrt(norm)
 
 
 @inlined
-def _coefficient_rows(
-    basis: Array, triangle: Array, root: Array, size: int, first: int, inverse: Array, stencil: Array
+def _coefficient_row(
+    basis: Array, triangle: Array, root: Array, size: int, a: int, inverse: Array, stencil: Array, row: int
 ) -> None:
-    """Rows ``first`` onwards of the pseudo-inverse R⁻¹Qᵀ, applied to unweighted values."""
+    """Row a of the pseudo-inverse R⁻¹Qᵀ, applied to unweighted values."""
     terms = len(inverse)
-    for row in range(len(stencil)):
-        a = first + row
-        for b in range(a, terms):
-            total = 1.0 if b == a else 0.0
-            for c in range(a, b):
-                total -= inverse[c] * triangle[c, b]
-            inverse[b] = total / triangle[b, b]
-        for j in range(size):
-            stencil[row, j] = 0.0
-        # Backwards and re-projecting at each step, which makes up for Q's loss of orthogonality (Björck).
-        for b in range(terms - 1, -1, -1):
-            wanted = inverse[b] if b >= a else 0.0
-            _add(stencil, row, basis, b, wanted - _dot(stencil, row, basis, b, size), size)
-        for j in range(size):
-            stencil[row, j] *= root[j]
+    for b in range(a, terms):
+        total = 1.0 if b == a else 0.0
+        for c in range(a, b):
+            total -= inverse[c] * triangle[c, b]
+        inverse[b] = total / triangle[b, b]
+    for j in range(size):
+        stencil[row, j] = 0.0
+    # Backwards and re-projecting at each step, which makes up for Q's loss of orthogonality (Björck).
+    for b in range(terms - 1, -1, -1):
+        wanted = inverse[b] if b >= a else 0.0
+        _add(stencil, row, basis, b, wanted - _dot(stencil, row, basis, b, size), size)
+    for j in range(size):
+        stencil[row, j] *= root[j]
 
 
 @inlined

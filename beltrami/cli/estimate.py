@@ -1,0 +1,118 @@
+"""``beltrami estimate``."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from beltrami._core.errors import InputError
+from beltrami.cli import flags, terminal
+
+_OF_A_FUNCTION = ("laplacian", "gradient", "hessian")
+
+
+def estimate(
+    cloud: flags.Cloud,
+    quantity: Annotated[
+        str | None,
+        typer.Option(
+            help="Any of laplacian, gradient, hessian, normals, curvature and spectrum, between commas. By default "
+            "the Laplacian of a function, and with none the curvature."
+        ),
+    ] = None,
+    values: flags.Values = None,
+    function: flags.Formula = None,
+    modes: Annotated[int, typer.Option(help="How many the spectrum has.")] = 16,
+    out: flags.Out = None,
+    columns: flags.Columns = None,
+    decimal: flags.Decimal = None,
+    estimator: flags.Estimator = "local-polynomial",
+    dim: flags.Dim = None,
+    degree: flags.Degree = None,
+    neighbors: flags.Neighbors = None,
+    radius: flags.Radius = None,
+    t: flags.HeatTime = None,
+    normalization: flags.Normalization = None,
+    bandwidth: flags.Bandwidth = None,
+    richardson: flags.Richardson = None,
+    plot: flags.Plot = None,
+    as_json: flags.AsJson = False,
+) -> None:
+    """Compute derivatives, curvature or a spectrum on a cloud."""
+    from beltrami._core import checks
+    from beltrami.cli import clouds, options
+    from beltrami.io import write
+
+    method = options.estimator(estimator, locals())
+    given = values is not None or function is not None
+    wanted = [word.strip() for word in (quantity or ("laplacian" if given else "curvature")).split(",")]
+    for word in wanted:
+        checks.choice(word, "quantity", (*_OF_A_FUNCTION, "normals", "curvature", "spectrum"))
+        if word in _OF_A_FUNCTION and not given:
+            raise InputError(f"the {word} needs a function: give --values COLUMN or --function FORMULA")
+        if not hasattr(method, "curvature" if word == "normals" else word):
+            raise InputError(f"{estimator} gives no {word}; local-polynomial does")
+    out = out or Path(f"{cloud.stem}-estimate.csv")
+    read, known = clouds.load(cloud, columns, decimal, values, function)
+    write.prepare(out, cloud, read.points.shape[1])
+    options.prepare_pictures(plot)
+    fitted: Any = method.fit(read.points, values=known)
+    results, overall = _compute(fitted, wanted, known, read.normals, modes)
+    clouds.save(out, read, results, overall)
+    if fitted.sweep_ is None and plot:
+        raise InputError(f"{out} is written, but there is no sweep to plot, since the width was given")
+    for path in plot or []:
+        fitted.sweep_.plot(path)
+    names = ("dim", "neighbors", "radius", "intercept", "t")
+    used = {name: value for name in names if (value := getattr(fitted, f"{name}_", None)) is not None}
+    if as_json:
+        summary = {"points": len(read), "columns": read.columns, "settings": used, "out": str(out)}
+        sweep = {"sweep": fitted.sweep_ and fitted.sweep_.to_dict()}
+        return terminal.print_json(
+            summary | sweep | {name: array.tolist() for name, array in overall.items()}
+        )
+    lines = [
+        read,
+        f"{method}: " + ", ".join(f"{name} = {value:.4g}" for name, value in used.items()),
+        fitted.sweep_,
+    ]
+    pairs = zip(overall.get("eigenvalues", []), overall.get("spurious", []), strict=True)
+    lines += [
+        f"eigenvalue {n:>3}  {value:.8g}{'  spurious' * bool(bad)}" for n, (value, bad) in enumerate(pairs)
+    ]
+    return typer.echo("\n".join(map(str, filter(None, [*lines, f"Wrote {', '.join(results)} to {out}"]))))
+
+
+def _compute(
+    fitted: Any, wanted: list[str], known: Any, normals: Any, modes: int
+) -> tuple[dict[str, Any], ...]:
+    """The arrays with a row for each point, and the others."""
+    results, overall = {}, {}
+    if asked := [word for word in wanted if word in _OF_A_FUNCTION]:
+        if hasattr(fitted, "derivatives"):
+            found = fitted.derivatives(known)
+            results = {name: getattr(found, name) for name in (*asked, "condition", "flagged")}
+        else:
+            results = {"laplacian": fitted.laplacian(known)}
+    if "normals" in wanted or "curvature" in wanted:
+        if fitted.dim_ == fitted.points_.shape[1]:
+            raise InputError(
+                f"the points fill all {fitted.dim_} dimensions, so there is no normal; --dim overrules"
+            )
+        usable = (
+            normals is not None and normals.shape == fitted.points_.shape and not (normals != normals).any()
+        )
+        shape = fitted.curvature(outward=normals if usable else None)
+        results |= {"normals": shape.normals, "condition": shape.condition, "flagged": shape.flagged}
+        kinds = ["mean"] + ["gaussian" if fitted.dim_ == 2 else "scalar"] * (fitted.dim_ > 1)
+        for kind in (kinds + ["principal"] * (shape.normals.ndim == 2)) * ("curvature" in wanted):
+            results[f"{kind}_curvature"] = getattr(shape, kind)
+    if "spectrum" in wanted:
+        spectrum = fitted.spectrum(modes)
+        results["eigenvectors"] = spectrum.vectors
+        overall = {
+            "eigenvalues": spectrum.values,
+            "residuals": spectrum.residuals,
+            "spurious": spectrum.spurious,
+        }
+    return results, overall

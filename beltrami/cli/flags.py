@@ -1,0 +1,42 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+_LAW = "A number, or a law such as 0.2*N^-0.2."
+
+Cloud = Annotated[Path, Argument(help="CSV, TSV, XYZ, TXT, PTS, NPY, NPZ, MAT, PLY, OBJ, OFF, PCD or LAS.")]
+Columns = Annotated[
+    str | None, Option(help="The coordinates: names, or numbers from 1, such as x,y,z or 2-4.")
+]
+Decimal = Annotated[str | None, Option(help="The decimal mark, where a text file leaves doubt.")]
+Values = Annotated[str | None, Option(help="The column that holds the function.")]
+Formula = Annotated[str | None, Option("--function", help="Or a formula for it, in x, y, z or x1..xD.")]
+Out = Annotated[Path | None, Option(help="The file to write: .csv, .tsv, .npz or .ply.")]
+
+Estimator = Annotated[
+    str, Option(help="local-polynomial, diffusion-laplacian, point-cloud-laplacian or graph-laplacian.")
+]
+Dim = Annotated[int | None, Option(help="The intrinsic dimension.")]
+Degree = Annotated[int | None, Option(help="The degree of a local fit, from 2 to 6.")]
+Neighbors = Annotated[str | None, Option(help=f"The points in a neighbourhood. {_LAW}")]
+Radius = Annotated[str | None, Option(help=f"Or its radius. {_LAW}")]
+HeatTime = Annotated[str | None, Option("--t", help=f"The heat time. {_LAW}")]
+Normalization = Annotated[float | None, Option(help="The density exponent of diffusion maps, from 0 to 1.")]
+Bandwidth = Annotated[str | None, Option(help="For diffusion maps: fixed or variable.")]
+Richardson = Annotated[int | None, Option(help="Extrapolate a kernel in t, to this order.")]
+
+Density = Annotated[str | None, Option(help="A positive formula; uniform by default.")]
+Sampling = Annotated[str, Option(help="independent, quasi-random or grid.")]
+Noise = Annotated[float, Option(help="The deviation of noise on the points.")]
+ValueNoise = Annotated[float, Option(help="The deviation of noise on the values.")]
+Seed = Annotated[int, Option(min=0, help="Fixes every random number.")]
+
+Jobs = Annotated[int | None, Option(min=1, help="Processes to run in.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")]
+Cells = Annotated[Path | None, Option(help="The folder for finished cells; by default one in your cache.")]
+Resume = Annotated[bool, Option("--resume", help="Take up the saved cells of a run that was cut short.")]
+Plot = Annotated[list[Path] | None, Option(help="Save the picture as .png, .pdf or .svg; may repeat.")]
+AsJson = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]

@@ -1,0 +1,1 @@
+"""Laplacians that average differences under the heat kernel."""

@@ -1,0 +1,188 @@
+"""What the kernel Laplacians share: the heat time, and Gauss sums that keep a tolerance."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from beltrami._core import checks, memory
+from beltrami._core.arrays import Array, thinned
+from beltrami._core.errors import InputError, warn
+from beltrami._core.schedule import Schedule, as_schedule
+from beltrami.estimators.estimator import Laplacian
+from beltrami.estimators.gauss import routes
+from beltrami.estimators.gauss.sums import GaussSum
+from beltrami.estimators.kernel.choice import sweep_heat_time
+from beltrami.estimators.search.tree import Tree
+from beltrami.estimators.shape import Shape
+from beltrami.estimators.sweep import Sweep
+from beltrami.estimators.targets import Targets
+
+_ROUNDING = 1e-16
+_LONELY = 1e-6  # neighbours that together weigh this little beside one point's own G = 1 say nothing
+
+
+@dataclass(eq=False, repr=False)
+class KernelLaplacian(Laplacian):
+    """a(z) Σ_n q_n G(z, x_n) (f(x_n) - f(z)), with G = exp(-‖z - x‖²/4t). A subclass says what a and q are."""
+
+    t: float | Schedule | None = None
+    alpha: float | None = field(default=None, kw_only=True)
+    dim: int | None = field(default=None, kw_only=True)
+    tolerance: float = field(default=1e-6, kw_only=True)
+    route: str = field(default="auto", kw_only=True)
+
+    @abstractmethod
+    def _charge(self) -> Array:
+        """The q_n."""
+
+    @abstractmethod
+    def _factor(self, targets: Targets, total: Array, mass: Array) -> Array:
+        """The a(z), from ``total`` = Σ λ_n G(z, x_n) over all the samples, and ``mass`` = Σ q_n G over the others."""
+
+    def __post_init__(self) -> None:
+        checks.at_most_one(t=self.t, alpha=self.alpha)
+        if self.t is not None:
+            as_schedule(self.t, "t")
+        if self.alpha is not None:
+            checks.positive(self.alpha, "alpha")
+        if not 1e-13 <= checks.positive(self.tolerance, "tolerance") < 1:
+            raise InputError(f"tolerance must be at least 1e-13 and below 1; got {self.tolerance!r}")
+        checks.choice(self.route, "route", routes.ROUTES)
+
+    def fit(
+        self, points: ArrayLike, weights: ArrayLike | None = None, *, values: ArrayLike | None = None
+    ) -> Self:
+        """The sweep for t sees noise on the points. To let it see noise on the ``values`` too, pass them."""
+        self.__post_init__()
+        cloud = checks.as_points(points, at_least=2)
+        size, width = cloud.shape
+        memory.require(size * (16 * width + 100), f"a kernel sum over {size:,} points")
+        weights = np.ones(size) if weights is None else checks.as_weights(weights, size).copy()
+        self.dim_ = None if self.dim is None else checks.integer(self.dim, "dim", at_most=width)
+        self.sweep_: Sweep | None = None
+        if self.t is not None:
+            self.t_ = checks.positive(as_schedule(self.t, "t")(size), "t")
+        elif self.alpha is not None:
+            self.t_ = Schedule.from_alpha(self.alpha, self._dimension(cloud))(size)
+        else:
+            self.sweep_ = self._sweep(cloud, values)
+            self.t_ = self.sweep_.chosen
+        self.points_, self.weights_ = cloud.copy(), weights
+        # A guess at what differencing will cost in digits. An answer that costs more is done again.
+        some = thinned(cloud, 1000)
+        radius_squared = np.median(np.sum((some - np.median(some, axis=0)) ** 2, axis=1))
+        self._prepare(self.tolerance / (6 + 2 * radius_squared / self.t_))
+        self.isolated_ = self._others < _LONELY * weights.mean()
+        if self.isolated_.any():
+            warn(
+                f"{self.isolated_.sum():,} of {size:,} points have no neighbour in reach at "
+                f"t = {self.t_:.3g} ({checks.name_rows(self.isolated_)}). The sums there are exact but say "
+                "nothing about a manifold; isolated_ marks them. A larger t reaches further"
+            )
+        return self
+
+    def laplacian(
+        self, values: ArrayLike, at: ArrayLike | None = None, at_values: ArrayLike | None = None
+    ) -> Array:
+        """The estimate for values of shape (N,) or (N, m), at every sample or ``at`` some row numbers.
+
+        ``at`` may also be new points, (k, D). The formula then needs f there too, as ``at_values``.
+        """
+        columns, targets, shape = self._question(values, at, at_values)
+        if targets.values is None:
+            raise InputError("the Laplacian at new points needs the function's values there: pass at_values=")
+        result = self._apply(columns, targets, power=1)
+        return np.negative(result, out=result)[:, shape]
+
+    def energy(self, values: ArrayLike) -> Any:
+        """Estimates ∫ ‖∇f‖² λ p dV by the sum over pairs (1/2N) Σ λ_i a_i q_j G_ij (f_i - f_j)², for each column."""
+        columns, targets, shape = self._question(values)
+        local = np.maximum(self._apply(columns, targets, power=2), 0)
+        return (self.weights_ @ local / (2 * len(local)))[shape]
+
+    def expected_slope(self, quantity: str, dim: int, order: int = 1) -> float:
+        """Theory's slope of log error on log N: that of a bias t^order or of the spread, whichever falls slower."""
+        if self.t is not None:
+            exponent = as_schedule(self.t, "t").exponent
+        elif self.alpha is not None:
+            exponent = Schedule.from_alpha(self.alpha, self.dim or dim).exponent
+        else:
+            exponent = -2 / (dim + 6)
+        if quantity == "energy":
+            return max(order * exponent, -1 / 2, -1 - exponent * dim / 2)
+        return max(order * exponent, -(1 + exponent * (dim / 2 + 1)) / 2)
+
+    def _dimension(self, points: Array) -> int:
+        self.dim_ = self.dim_ or Shape.of(Tree(points)).dim
+        return self.dim_
+
+    def _sweep(self, points: Array, values: ArrayLike | None, shares: Sequence[float] = (1.0,)) -> Sweep:
+        shape = Shape.of(Tree(points), self.dim)
+        # The tolerance is a worst case, and a sweep needs two digits.
+        return sweep_heat_time(
+            lambda t: replace(self, t=t, dim=shape.dim, tolerance=0.1, route="auto"),
+            points,
+            shape,
+            values,
+            shares,
+        )
+
+    def _plan(self) -> tuple[str, GaussSum]:
+        return routes.plan(self.points_, self.t_, self._precision, self.route)
+
+    def _prepare(self, precision: float) -> None:
+        """Plans the sums and computes the degrees."""
+        self._precision = max(precision, _ROUNDING)
+        self.route_, self._sum = self._plan()
+        self._others = self._mass(self._sum, Targets.samples(self.points_))
+        self._charges = self._charge()
+
+    def _mass(self, summed: GaussSum, targets: Targets) -> Array:
+        without_values = replace(targets, values=np.empty((len(targets), 0)))
+        return summed(self.weights_, np.empty((len(self.points_), 0)), without_values).mass
+
+    def _apply(self, values: Array, targets: Targets, power: int) -> Array:
+        """a(z) Σ_n q_n G(z, x_n) (f(z) - f(x_n))^power, at a precision that meets the tolerance."""
+        assert targets.values is not None
+        pairs = zip(values.T, targets.values.T, strict=True)
+        spread = np.array([max(f.max(), g.max()) - min(f.min(), g.min()) for f, g in pairs])
+        while True:
+            mass, result = self._sum(self._charges, values, targets, power)
+            if targets.rows is None:
+                total = self._mass(self._sum, targets)
+            else:
+                total = targets.take(self._others) + targets.take(self.weights_)
+            factor = self._factor(targets, total, mass)
+            result *= factor[:, None]
+            mass *= factor
+            if power == 1:
+                answer, sensitivity = np.sqrt(np.vecdot(result.T, result.T)), np.linalg.norm(mass) * spread
+            else:
+                answer, sensitivity = self.weights_ @ result, self.weights_ @ mass * spread**2
+            missed = self._precision * sensitivity > self.tolerance * answer
+            if self.route_ == "direct" or self._precision == _ROUNDING or not (missed & (spread > 0)).any():
+                break
+            self._prepare(self.tolerance * np.min((answer / np.where(missed, sensitivity, 1))[missed]) / 4)
+        if targets.rows is None and (far := total < _LONELY * self.weights_.mean()).any():
+            warn(
+                f"no sample is in reach of {checks.name_rows(far)} of at, so the estimate there says nothing"
+            )
+        return result
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leaves out the plans, which hold foreign memory."""
+        return {name: value for name, value in self.__dict__.items() if not name.endswith("_sum")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        if "points_" in state:
+            self._sum = self._plan()[1]
+
+
+def inverse_power(degrees: Array, exponent: float) -> Array:
+    """0 where a degree has underflowed, which is the limit of G over it."""
+    return np.asarray(np.divide(1, degrees**exponent, out=np.zeros_like(degrees), where=degrees > 1e-305))

@@ -1,0 +1,1 @@
+"""Derivatives from a least-squares polynomial on each neighbourhood."""

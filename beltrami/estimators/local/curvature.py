@@ -1,0 +1,116 @@
+"""Normals and curvature. The second fundamental form is the Hessian of the coordinates."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from beltrami._core.arrays import Array, Mask
+from beltrami._core.errors import InputError
+from beltrami._core.records import Record
+from beltrami.estimators.local.derivatives import Derivatives
+from beltrami.estimators.search.tree import Tree
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Curvature(Record):
+    """At n points of a manifold of dimension d in R^D. A sphere of radius r has principal curvatures 1/r."""
+
+    frames: Array  # (n, d, D)
+    normals: Array  # (n, D) if D = d + 1. Otherwise an orthonormal basis of the normal space, (n, D - d, D)
+    second_form: Array  # (n, D, d, d): the acceleration of the geodesics, in the frames
+    condition: Array
+
+    @classmethod
+    def of(cls, coordinates: Derivatives) -> "Curvature":
+        """From the derivatives of the coordinate functions. The normals point either way."""
+        frames, good = coordinates.frames, ~coordinates.flagged
+        count, dim, width = frames.shape
+        normals = np.full((count, width - dim, width), np.nan)
+        normals[good] = np.linalg.qr(frames[good].mT, mode="complete")[0].mT[:, dim:]
+        form = coordinates.frame_hessian
+        form = form - np.einsum("nai,nars->nirs", frames, np.einsum("nai,nirs->nars", frames, form))
+        return cls(frames, normals[:, 0] if width == dim + 1 else normals, form, coordinates.condition)
+
+    @property
+    def flagged(self) -> Mask:
+        """Where no fit was determined, and everything is NaN."""
+        return np.isinf(self.condition)
+
+    @property
+    def mean_vector(self) -> Array:
+        """ΔX/d, (n, D). On a sphere it points to the centre."""
+        return np.asarray(np.einsum("niaa->ni", self.second_form) / self.frames.shape[1])
+
+    @property
+    def mean(self) -> Array:
+        """The mean of the principal curvatures. Unless D = d + 1, the length of ``mean_vector``."""
+        if self.normals.ndim == 2:
+            return np.asarray(-np.vecdot(self.mean_vector, self.normals))
+        return np.asarray(np.linalg.norm(self.mean_vector, axis=1))
+
+    @property
+    def scalar(self) -> Array:
+        """By Gauss's equation. It is intrinsic, and d(d - 1)/r² on a sphere."""
+        traces = np.einsum("niaa->ni", self.second_form)
+        return np.asarray(np.sum(traces**2, axis=1) - np.sum(self.second_form**2, axis=(1, 2, 3)))
+
+    @property
+    def gaussian(self) -> Array:
+        """Of a surface in any space. In other dimensions, the product of the principal curvatures."""
+        return self.scalar / 2 if self.frames.shape[1] == 2 else np.asarray(self.principal.prod(axis=1))
+
+    @property
+    def principal(self) -> Array:
+        """(n, d), ascending. They need D = d + 1."""
+        return self._eigenpairs()[0]
+
+    @property
+    def directions(self) -> Array:
+        """The unit tangents along which the principal curvatures are had, (n, d, D)."""
+        return self._eigenpairs()[1].mT @ self.frames
+
+    def _eigenpairs(self) -> tuple[Array, Array]:
+        if self.normals.ndim != 2:
+            raise InputError(
+                f"principal curvatures need a single normal, and here there are {self.normals.shape[1]}: use "
+                "mean, scalar or second_form"
+            )
+        values, vectors = np.linalg.eigh(
+            -np.nan_to_num(np.einsum("ni,niab->nab", self.normals, self.second_form))
+        )
+        values[self.flagged] = np.nan
+        return values, vectors
+
+    def __repr__(self) -> str:
+        count, dim, width = self.frames.shape
+        return f"Curvature({count:,} points, dimension {dim} in {width}, {self.flagged.sum():,} flagged)"
+
+
+def oriented(normals: Array, tree: Tree) -> Array:
+    """The normals at all the samples, turned to agree with their neighbours' and on the whole to point outwards.
+
+    The sign spreads along the spanning tree on which the normals turn least (Hoppe et al., 1992).
+    """
+    size, known = len(tree), np.nan_to_num(normals)
+    near = tree.nearest(tree.rows, 17)
+    tails, heads = tree.order[near.owners], near.members
+    steps = tree.points[heads] - tree.points[tails]
+    steps /= np.maximum(np.linalg.norm(steps, axis=1, keepdims=True), 1e-300)
+    # Mirrored across its step, a normal matches the next on any circle, and so also across a thin wall.
+    agreement = np.vecdot(known[tails], known[heads])
+    agreement -= 2 * np.vecdot(known[tails], steps) * np.vecdot(known[heads], steps)
+    across = np.abs(np.vecdot(known[tails], steps)) + np.abs(np.vecdot(known[heads], steps))
+    links = (tails.astype(np.int32), heads.astype(np.int32))
+    costs = sparse.csr_array((2 - np.abs(agreement) + across, links), (size, size))
+    rows, columns = csgraph.minimum_spanning_tree(costs).nonzero()
+    flips = size * (sparse.csr_array((agreement, links), (size, size))[rows, columns] < 0)
+    # Each point has a copy for either sign, and edges join the copies that agree.
+    ends = np.concatenate([[rows, columns + flips], [rows + size, columns + size - flips]], axis=1)
+    cover = sparse.csr_array((np.ones(ends.shape[1]), ends.astype(np.int32)), (2 * size, 2 * size))
+    kept, turned = csgraph.connected_components(cover, directed=False)[1].reshape(2, size)
+    signs, pieces = np.where(kept < turned, 1.0, -1.0), np.minimum(kept, turned)
+    totals = np.column_stack([np.bincount(pieces, x) for x in tree.points.T])
+    outward = signs * np.vecdot(known, tree.points - totals[pieces] / np.bincount(pieces)[pieces, None])
+    return np.asarray(normals * (signs * np.where(np.bincount(pieces, outward) < 0, -1, 1)[pieces])[:, None])

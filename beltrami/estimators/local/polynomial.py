@@ -1,0 +1,282 @@
+"""Derivatives from a least-squares polynomial on each point's neighbourhood."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from beltrami._core import checks, memory
+from beltrami._core.arrays import Array, Indices, Mask
+from beltrami._core.errors import InputError, warn
+from beltrami._core.schedule import Schedule, as_count, as_schedule
+from beltrami.estimators.estimator import Laplacian
+from beltrami.estimators.local import choice
+from beltrami.estimators.local.curvature import Curvature, oriented
+from beltrami.estimators.local.derivatives import Derivatives
+from beltrami.estimators.local.fitter import Fitter, Stencils
+from beltrami.estimators.search.tree import Tree
+from beltrami.estimators.shape import Shape
+from beltrami.estimators.spectra.spectrum import Spectrum
+from beltrami.estimators.targets import Targets
+
+MAX_DEGREE = 6
+MAX_TERMS = 2000
+
+
+@dataclass(eq=False, repr=False)
+class LocalPolynomial(Laplacian):
+    """Estimates the gradient, the Hessian, Δf and curvature, whatever the sampling density.
+
+    About each point, f - f(0) is fitted by Σ a_r x_r + Σ_{r ≤ s} b_rs x_r x_s + ... in coordinates x on the
+    tangent plane. Then ∇f = a, H_rr = 2 b_rr and H_rs = b_rs. At degree p the Hessian's error is of order
+    p - 1 in the neighbourhood's radius. The fit of Kim et al. (supplement, eq. 1-4) is
+    ``degree=2, kernel="uniform", intercept=False, correction=False``.
+
+    Args:
+        degree: From 2 to 6.
+        neighbors: Fit on this many nearest points, and any that tie with the last. By default a sweep chooses,
+            and the count doubles where the neighbours do not determine a fit.
+        radius: Fit on the ball of this radius instead.
+        dim: The intrinsic dimension; estimated by default.
+        kernel: "taper" weighs by (1 - r/h)², with h = 1.05 times the farthest neighbour's r; or "uniform".
+        intercept: Fit the constant term too, which averages noise out. By default only if the sweep meets noise.
+        correction: Fit the surface as well, and correct for its metric and Christoffel symbols. Without it,
+            estimated tangents hold every degree to first order.
+        coordinates: A function from centres and their neighbours, both (k, D), to the vectors between them,
+            (k, D), that replace plain differences. ``manifold.log`` gives normal coordinates.
+
+    Where no fit is determined the answer is NaN, with a warning. ``fit`` sets ``dim_``, ``intercept_``,
+    ``sweep_``, and ``neighbors_`` or ``radius_``.
+    """
+
+    degree: int = 2
+    neighbors: int | Schedule | None = field(default=None, kw_only=True)
+    radius: float | Schedule | None = field(default=None, kw_only=True)
+    dim: int | None = field(default=None, kw_only=True)
+    kernel: str = field(default="taper", kw_only=True)
+    intercept: bool | None = field(default=None, kw_only=True)
+    correction: bool = field(default=True, kw_only=True)
+    coordinates: Callable[[Array, Array], ArrayLike] | None = field(default=None, kw_only=True)
+
+    def __post_init__(self) -> None:
+        self.degree = checks.integer(self.degree, "degree", at_least=2, at_most=MAX_DEGREE)
+        checks.at_most_one(neighbors=self.neighbors, radius=self.radius)
+        checks.choice(self.kernel, "kernel", ("taper", "uniform"))
+        if self.radius is not None:
+            as_schedule(self.radius, "radius")
+        if self.neighbors is not None:
+            as_count(self.neighbors, 1, "neighbors")
+        if self.coordinates is not None and not callable(self.coordinates):
+            raise InputError("coordinates must be a function of centres and neighbours, such as manifold.log")
+
+    def fit(
+        self, points: ArrayLike, frames: ArrayLike | None = None, *, values: ArrayLike | None = None
+    ) -> Self:
+        """``frames``, (N, d, D) with orthonormal rows, replace the estimated tangents at the samples.
+
+        The sweep sees noise on the points. To let it see noise on the ``values`` too, pass them.
+        """
+        self.__post_init__()
+        cloud = checks.as_points(points, at_least=3)
+        size, width = cloud.shape
+        memory.require(size * (24 * width + 20), f"a local fit on {size:,} points")
+        tree, automatic = Tree(cloud.copy()), self.neighbors is None and self.radius is None
+        dim = None if self.dim is None else checks.integer(self.dim, "dim", at_most=width)
+        given = None if frames is None else _as_frames(frames, size, dim, width)
+        dim = dim if given is None else given.shape[1]
+        if automatic or dim is None:
+            shape = Shape.of(tree, dim)
+            dim = shape.dim
+        fitter = Fitter(
+            tree,
+            dim,
+            self.degree,
+            self._neighbors(size, dim),
+            0.0 if self.radius is None else as_schedule(self.radius, "radius")(size),
+            taper=self.kernel == "taper",
+            intercept=bool(self.intercept),
+            correction=bool(self.correction),
+            widen=automatic,
+            coordinates=self.coordinates,
+            frames=given,
+        )
+        columns = None if values is None else checks.as_values(values, size).reshape(size, -1)
+        self._fitter, self.sweep_ = (
+            choice.choose(fitter, shape.probes, columns, self.intercept) if automatic else (fitter, None)
+        )
+        self.points_, self.dim_, self.intercept_ = tree.points, dim, self._fitter.intercept
+        self.neighbors_, self.radius_ = self._fitter.neighbors or None, fitter.radius or None
+        return self
+
+    def derivatives(
+        self, values: ArrayLike, at: ArrayLike | None = None, at_values: ArrayLike | None = None
+    ) -> Derivatives:
+        """Everything that one pass gives, in tangent frames, for values of shape (N,) or (N, m).
+
+        ``at`` is row numbers or new points, (k, D). Unless ``at_values`` gives f at the new points, the fit
+        there has an intercept.
+        """
+        return Derivatives(*self._collect([part.name for part in fields(Derivatives)], values, at, at_values))
+
+    def gradient(
+        self, values: ArrayLike, at: ArrayLike | None = None, at_values: ArrayLike | None = None
+    ) -> Array:
+        """∇f in ambient coordinates, (k, D). The arguments are those of ``derivatives``."""
+        return self._collect(["gradient"], values, at, at_values)[0]
+
+    def hessian(
+        self, values: ArrayLike, at: ArrayLike | None = None, at_values: ArrayLike | None = None
+    ) -> Array:
+        """The Hessian in ambient coordinates, (k, D, D). The arguments are those of ``derivatives``."""
+        return self._collect(["hessian"], values, at, at_values)[0]
+
+    def laplacian(
+        self, values: ArrayLike, at: ArrayLike | None = None, at_values: ArrayLike | None = None
+    ) -> Array:
+        """Δf, (k,). The arguments are those of ``derivatives``."""
+        return self._collect(["laplacian"], values, at, at_values)[0]
+
+    def predict(self, values: ArrayLike, at: ArrayLike | None = None) -> Array:
+        """f at new points, (k, D), to order degree + 1. At samples it is smoothed if the fit has an intercept."""
+        return self._collect(["values"], values, at, None)[0]
+
+    def curvature(self, at: ArrayLike | None = None, outward: ArrayLike | None = None) -> Curvature:
+        """Normals and curvatures. A single normal points outwards, or to the side of the vectors ``outward``."""
+        found = Curvature.of(self.derivatives(self._cloud(), at))
+        if found.normals.ndim > 2:
+            return found
+        if outward is None:
+            whole = found if at is None else Curvature.of(self.derivatives(self.points_))
+            sides, tree = oriented(whole.normals, self._fitter.tree), self._fitter.tree
+            if at is not None:
+                near = tree.nearest(self._question(self.points_, at)[1].points, 1)
+                sides = sides[near.members[near.starts[:-1]]]
+        elif (sides := checks.as_points(outward, "outward")).shape != found.normals.shape:
+            raise InputError(f"outward must have shape {found.normals.shape}; got {sides.shape}")
+        signs = np.where(np.vecdot(found.normals, sides) < 0, -1, 1)
+        return replace(found, normals=found.normals * signs[:, None])
+
+    def operator(self, at: ArrayLike | None = None) -> sparse.csr_array:
+        """The sparse matrix that takes the values to ``laplacian(values, at)``."""
+        return self._matrix(at, lambda found: found.laplacian_weights, 1)
+
+    def gradient_operator(self, at: ArrayLike | None = None) -> sparse.csr_array:
+        """The sparse matrix G, (k D, N), for which ``(G @ values).reshape(k, D)`` is the gradient."""
+        return self._matrix(at, lambda found: found.gradient_weights, self._cloud().shape[1])
+
+    def spectrum(self, k: int) -> Spectrum:
+        """The k lowest eigenvalues of -Δ, ascending, and their eigenvectors, on a manifold with no boundary.
+
+        An intercept and few neighbours both breed spurious modes. So unless they were asked for, this fit has
+        no intercept, and more neighbours than a derivative needs. A mode is marked in ``spurious`` unless half
+        as many neighbours again give it too, and its eigenvalue is its Dirichlet energy.
+        """
+        size = len(self._cloud())
+        k, fitter = (
+            checks.integer(k, "k", at_most=size),
+            replace(self._fitter, intercept=bool(self.intercept)),
+        )
+        if fitter.widen:
+            fitter = replace(
+                fitter, neighbors=max(fitter.neighbors, 2 * choice.terms(self.dim_, self.degree) + 14)
+            )
+        wider = replace(
+            fitter, neighbors=3 * fitter.neighbors // 2, radius=fitter.radius * 1.5 ** (1 / self.dim_)
+        )
+        found = Spectrum.of(self._whole_matrix(fitter), self.points_, k, self._whole_matrix(wider))
+        energies = self._energies(found.vectors)
+        floor = 1e-4 * energies.max()
+        off = np.abs(energies - found.values) > 0.5 * np.maximum(energies, found.values) + floor
+        return found.doubting(off, "its eigenvalue is not its energy, as happens with a boundary").reported()
+
+    def expected_slope(self, quantity: str, dim: int) -> float:
+        """Theory's slope of log error on log N, for exact values of a smooth function."""
+        if self.radius is not None:
+            shrink = as_schedule(self.radius, "radius").exponent
+        else:
+            shrink = (as_schedule(self.neighbors or 1, "neighbors").exponent - 1) / dim
+        order = self.degree + (quantity == "gradient") - 1
+        if not self.correction and self.coordinates is None:
+            order = 1
+        # An error term of odd order averages out over the neighbours, down to the next, even one.
+        return max(shrink * (order + order % 2), shrink * order - (1 + shrink * dim) / 2)
+
+    def _neighbors(self, size: int, dim: int) -> int:
+        terms = choice.terms(dim, self.degree)
+        needs = f"degree {self.degree} in dimension {dim} has {terms:,} coefficients"
+        if terms > MAX_TERMS:
+            raise InputError(f"{needs}; the limit is {MAX_TERMS:,}. Pass a lower dim= or degree=")
+        if size <= terms:
+            raise InputError(f"too few points: got {size}, but {needs}")
+        if self.neighbors is None:
+            return 0 if self.radius else min(choice.neighbors_without_noise(dim, self.degree), size - 1)
+        count = as_count(self.neighbors, size, "neighbors")
+        if not terms <= count < size:
+            raise InputError(f"neighbors must be from {terms} to {size - 1}, since {needs}; got {count}")
+        return count
+
+    def _collect(self, names: Sequence[str], values: ArrayLike, at: Any, at_values: Any) -> list[Array]:
+        """These attributes of ``Derivatives``. No other is ever held for more than a block of points."""
+        columns, targets, shape = self._question(values, at, at_values)
+
+        def parts(found: Stencils) -> list[Array]:
+            derivatives = found.derivatives(columns, shape)
+            return [getattr(derivatives, name) for name in names]
+
+        def use(chosen: Indices, found: Stencils) -> None:
+            for whole, part in zip(results, parts(found), strict=True):
+                whole[chosen] = part
+
+        first = parts(self._fitter.stencils(targets[:1]))
+        memory.require(
+            len(targets) * sum(part.nbytes for part in first), f"the answer at {len(targets):,} points"
+        )
+        results = [np.empty((len(targets), *part.shape[1:])) for part in first]
+        if (flagged := self._fitter.visit(targets, use)).any():
+            warn(self._undetermined(flagged, "so the answer there is NaN"))
+        return results
+
+    def _matrix(self, at: Any, entries: Callable[[Stencils], Array], height: int) -> sparse.csr_array:
+        matrix, flagged = self._fitter.matrix(self._targets(at), entries, height)
+        if flagged.any():
+            warn(self._undetermined(flagged, "so their rows hold a NaN"))
+            rows = np.flatnonzero(np.repeat(flagged, height))
+            matrix += sparse.csr_array((np.full(len(rows), np.nan), (rows, 0 * rows)), matrix.shape)
+        return matrix
+
+    def _whole_matrix(self, fitter: Fitter) -> sparse.csr_array:
+        matrix, flagged = fitter.matrix(self._targets(None), lambda found: found.laplacian_weights, 1)
+        if flagged.any():
+            raise InputError(self._undetermined(flagged, "so there is no spectrum"))
+        return matrix
+
+    def _targets(self, at: ArrayLike | None) -> Targets:
+        return Targets.resolve(self._cloud(), np.empty((len(self.points_), 0)), at)
+
+    def _energies(self, vectors: Array) -> Array:
+        """∫‖∇v‖² / ∫v², with each point's volume taken from its nearest neighbours."""
+        near = self._fitter.tree.nearest(self.points_, 13)
+        squares = np.sum((self.points_[near.members] - self.points_[near.owners]) ** 2, axis=1)
+        volumes = np.add.reduceat(squares, near.starts[:-1]) ** (self.dim_ / 2)
+        slopes = np.sum(self._collect(["frame_gradient"], vectors, None, None)[0] ** 2, axis=2)
+        return np.asarray(volumes @ slopes / (volumes @ vectors**2))
+
+    def _undetermined(self, flagged: Mask, consequence: str) -> str:
+        return (
+            f"no fit is determined at {flagged.sum():,} of {len(flagged):,} points "
+            f"({checks.name_rows(flagged)}), {consequence}. Their neighbours are too few, "
+            f"repeated, or not spread over {self.dim_} dimensions: widen the neighbourhood or check dim"
+        )
+
+
+def _as_frames(frames: ArrayLike, size: int, dim: int | None, width: int) -> Array:
+    array = checks.as_real(frames, "frames")
+    if array.ndim != 3 or array.shape != (size, dim or array.shape[1], width) or array.size == 0:
+        raise InputError(f"frames must have shape ({size}, {dim or 'd'}, {width}); got {array.shape}")
+    skewed = ~(np.abs(array @ array.mT - np.eye(array.shape[1])).max(axis=(1, 2)) < 1e-6)
+    if skewed.any():
+        raise InputError(f"frames must have orthonormal rows; see {checks.name_rows(skewed)}")
+    return array.copy()

@@ -1,0 +1,92 @@
+"""The eigenpairs of an operator like Δ that lie nearest to zero. It need not be symmetric."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import linalg, sparse
+from scipy.sparse.linalg import ArpackNoConvergence, LinearOperator, eigs, splu
+
+from beltrami._core import memory
+from beltrami._core.arrays import Array
+from beltrami._core.errors import InputError
+from beltrami._core.ordering import dissection_order
+from beltrami._core.threads import serial_blas
+
+_DENSE = 400  # points
+_WIDE = 130  # entries a row. Wider stencils fill a factorisation, and have a short spectrum that needs none
+
+
+class Modes(NamedTuple):
+    values: Any  # of minus the operator, by ascending real part; they may be complex
+    vectors: Any
+    radius: float  # a typical eigenvalue's size, over the whole spectrum
+    smooth: Callable[[Array], Array]  # about the inverse of minus the operator, shifted off zero
+
+
+def lowest_modes(operator: Any, count: int) -> Modes:
+    size = operator.shape[0]
+    radius = float(np.quantile(np.abs(operator @ np.random.default_rng(0).standard_normal(size)), 0.7)) or 1.0
+    shift, solve = radius / size, None  # on a surface, that is of the order of the lowest eigenvalue
+    if size <= max(_DENSE, 4 * count):
+        memory.require(60 * size**2, f"{count:,} modes of {size:,} points", "Ask for fewer")
+        basis = np.eye(size)
+    elif sparse.issparse(operator) and operator.nnz <= _WIDE * size:
+        solve = _solver(sparse.csr_array(shift * sparse.eye_array(size) - operator))
+        basis = _dominant_space(solve, size, count, "LM", 1e-9)
+    else:  # ARPACK's tolerance is relative, and so could not be met at zero
+        basis = _dominant_space(lambda x: operator @ x + radius * x, size, count, "LR", 1e-6)
+    small = -basis.T @ (operator @ basis)
+    values, vectors = linalg.eig(small)
+    nearest = np.argsort(np.abs(values))[:count]
+    nearest = nearest[np.lexsort([values[nearest].imag, values[nearest].real])]
+    small += shift * np.eye(len(small))
+    smooth = solve or (lambda x: basis @ np.linalg.solve(small, basis.T @ x))
+    return Modes(values[nearest], basis @ vectors[:, nearest], radius, smooth)
+
+
+def _solver(matrix: sparse.csr_array) -> Callable[[Array], Array]:
+    size = matrix.shape[0]
+    memory.require(25 * matrix.nnz * np.log2(size), f"factoring an operator on {size:,} points")
+    order = dissection_order(abs(matrix) + abs(matrix.T))
+    options = {"permc_spec": "NATURAL", "diag_pivot_thresh": 0.01, "options": {"SymmetricMode": True}}
+    with serial_blas():
+        factors, place = splu(matrix[order][:, order].tocsc(), **options), np.argsort(order)
+    return lambda x: factors.solve(x[order])[place]
+
+
+def _dominant_space(
+    apply: Callable[[Array], Array], size: int, count: int, which: str, tolerance: float
+) -> Array:
+    """An orthonormal basis of an invariant space that holds the ``count`` leading modes.
+
+    A Krylov method can miss copies of a repeated eigenvalue, which symmetric clouds and those of several
+    components have. So what is found is projected out, and the search goes on until it brings nothing new.
+    """
+    rng, basis, found = np.random.default_rng(0), np.empty((size, 0)), np.empty(0)
+
+    def beside(x: Array) -> Array:
+        return np.asarray(x - basis @ (x @ basis))
+
+    rest = LinearOperator((size, size), lambda x: beside(apply(beside(x.ravel()))), dtype=np.float64)
+
+    def leading(wanted: int, tol: float) -> tuple[Array, Any]:
+        room = min(size, 2 * wanted + 14)
+        try:
+            with serial_blas():
+                values, vectors = eigs(
+                    rest, wanted, which=which, v0=rng.standard_normal(size), ncv=room, tol=tol, maxiter=300
+                )
+        except ArpackNoConvergence:
+            raise InputError(
+                "the lowest eigenvalues are too crowded to be told apart, as when many points are nearly "
+                "isolated: widen the neighbourhood, or remove the outliers"
+            ) from None
+        return (np.abs(values) if which == "LM" else values.real), vectors
+
+    while True:
+        values, vectors = leading(count, tolerance)
+        basis = linalg.orth(np.hstack([basis, vectors.real, vectors.imag]), rcond=1e-9)
+        found = np.sort(np.append(found, values))[-count:]
+        if basis.shape[1] > size - count - 2 or leading(1, 1e-3)[0][0] <= found[0] * (1 + 1e-6):
+            return basis

@@ -1,0 +1,86 @@
+"""Eigenpairs that have been checked."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from beltrami._core import checks
+from beltrami._core.arrays import Array, Mask
+from beltrami._core.errors import warn
+from beltrami._core.records import Record
+from beltrami.estimators.search.tree import Tree
+from beltrami.estimators.spectra.solver import lowest_modes
+
+_RESIDUAL = 0.01  # of the eigenvalue. It takes in an imaginary part, which the real vector leaves over
+_ROUGH = 0.2  # a spike on one point gives 0.5 or more, and the j-th mode of a surface about 4.5 j/N
+_AGREEMENT = 0.15
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Spectrum(Record):
+    """Unpacks as ``values, vectors``."""
+
+    values: Array  # (k,), ascending
+    vectors: Array  # (N, k), with mean square 1 and their largest entry positive
+    residuals: Array  # ‖Δv + λv‖ / ‖v‖, for the estimated Δ
+    doubts: list[str]  # why each mode is not to be believed; empty where it is
+
+    @classmethod
+    def of(cls, operator: Any, points: Array, k: int, twin: Any = None) -> Self:
+        """``twin`` is another estimate of the same operator, of which a true mode is nearly a mode too."""
+        found = lowest_modes(operator, checks.integer(k, "k", at_most=len(points)))
+        # The two members of a complex pair give the two real vectors of their plane, turned to be orthogonal.
+        modes = found.vectors * np.exp(-0.5j * np.angle(np.sum(found.vectors**2, axis=0)))
+        values, vectors = found.values.real, np.where(found.values.imag > 0, modes.imag, modes.real)
+        vectors *= np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(len(values))]) / _rms(vectors)
+        residuals = _rms(operator @ vectors + values * vectors)
+        floor = max(1e-5 * found.radius, 1e-3 * np.abs(values).max())
+        near = Tree(points).nearest(points, 9)
+        jumps = np.array([np.mean((v[near.members] - v[near.owners]) ** 2) / 2 for v in vectors.T])
+        spectrum = (
+            cls(values, vectors, residuals, [""] * len(values))
+            .doubting(values < -floor, "it has the wrong sign")
+            .doubting(residuals > _RESIDUAL * np.abs(values) + floor, "it is complex or unconverged")
+            .doubting(jumps > _ROUGH, "it jumps from point to point")
+        )
+        if twin is None:
+            return spectrum
+        # To first order, this is the relative change of the eigenvalue and of the vector.
+        moves = found.smooth(twin @ vectors + values * vectors).std(axis=0)
+        return spectrum.doubting(moves > _AGREEMENT, "a wider neighbourhood does not give it")
+
+    @property
+    def spurious(self) -> Mask:
+        return np.array([bool(doubt) for doubt in self.doubts])
+
+    def doubting(self, where: ArrayLike, why: str) -> Self:
+        pairs = zip(self.doubts, np.asarray(where), strict=True)
+        return replace(self, doubts=[doubt or why * bool(here) for doubt, here in pairs])
+
+    def reported(self) -> Self:
+        if self.spurious.any():
+            numbers = np.flatnonzero(self.spurious)
+            warn(
+                f"{len(numbers)} of {len(self.values)} modes may be spurious, and .spurious marks them. The first "
+                f"is number {numbers[0]}, since {self.doubts[numbers[0]]}"
+            )
+        return self
+
+    def __iter__(self) -> Iterator[Array]:
+        return iter((self.values, self.vectors))
+
+    def __getitem__(self, part: int) -> Array:
+        return (self.values, self.vectors)[part]
+
+    def __repr__(self) -> str:
+        values = ", ".join(
+            f"{v:.6g}{'?' * bool(why)}" for v, why in zip(self.values, self.doubts, strict=True)
+        )
+        return f"Spectrum({values}; largest residual {self.residuals.max():.1e})"
+
+
+def _rms(vectors: Array) -> Array:
+    return np.asarray(np.sqrt(np.mean(vectors**2, axis=0)))

@@ -1,0 +1,86 @@
+"""Chooses a width with no truth at hand, by Tikhonov's rule of quasi-optimality.
+
+One step wider about doubles the bias and halves the noise. So the change from one step to the next is about
+the size of the error, whichever of the two makes it, and the best width lies within the step that changes least.
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from beltrami._core.arrays import Array
+from beltrami._core.records import Record
+from beltrami.plotting.panel import Drawable, Panel, Series
+
+_SETTLED = 0.3  # a larger relative change may be a dip in the noise, and not the valley beyond it
+_PAST_THE_VALLEY = 1.3
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sweep(Record, Drawable):
+    """How a setting was chosen: the relative change in the Laplacian from each value tried to the next."""
+
+    setting: str
+    values: Array
+    changes: Array
+    chosen: float
+
+    @classmethod
+    def least(cls, setting: str, changes: Mapping[Any, float]) -> "Sweep":
+        """For values a factor 2 apart."""
+        best = min(changes, key=changes.__getitem__) * math.sqrt(2)
+        return cls(setting, np.array([*changes], float), np.array([*changes.values()]), best)
+
+    @property
+    def change(self) -> float:
+        """The least that was seen, which is about the size of the error."""
+        return float(self.changes.min())
+
+    def panel(self) -> Panel:
+        series = [
+            Series("tried", self.values, self.changes),
+            Series(
+                f"chosen: {self.chosen:.4g}",
+                [self.chosen] * 2,
+                [self.change / 1.3, self.change * 1.3],
+                style="guide",
+            ),
+        ]
+        return Panel(
+            f"The choice of {self.setting}", self.setting, "relative change to the next value", series
+        )
+
+    def __repr__(self) -> str:
+        tried = ", ".join(f"{v:.4g}: {c:.2g}" for v, c in zip(self.values, self.changes, strict=True))
+        return f"Sweep({self.setting} = {self.chosen:.4g}; changes {tried})"
+
+
+def walk(estimate: Callable[[int], Array], lowest: int, highest: int) -> dict[int, float]:
+    """The change at each step tried, from step 0 outwards until it has clearly risen again.
+
+    ``estimate(step)`` is (probes, functions), and is asked for at steps up to ``highest + 1``.
+    """
+    at = cache(estimate)
+    changes = {0: relative_change(at(0), at(1))}
+    for steps in (range(1, highest + 1), range(-1, lowest - 1, -1)):
+        last = changes[0]
+        for step in steps:
+            least = min(changes.values())
+            if least < 1e-9 or (last > _PAST_THE_VALLEY * least and (least < _SETTLED or step < 0)):
+                break
+            last = changes[step] = relative_change(at(step), at(step + 1))
+    return dict(sorted(changes.items()))
+
+
+def relative_change(narrow: Array, wide: Array) -> float:
+    """The worst 1% of the probes are capped, so that a few sharp corners do not decide for the whole."""
+    kept = np.isfinite(narrow + wide).all(axis=1)
+    if kept.mean() < 0.5:
+        return math.inf
+    squares = [np.sum(part[kept] ** 2, axis=1) for part in (narrow - wide, narrow)]
+    change, size = (np.minimum(part, np.quantile(part, 0.99)).sum() for part in squares)
+    return math.sqrt(change / size) if size > 0 else 0.0

@@ -1,0 +1,1 @@
+"""Point-cloud and table files."""

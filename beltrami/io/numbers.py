@@ -1,0 +1,64 @@
+"""Numbers as people and programs write them."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+
+from beltrami._core.errors import InputError
+
+MISSING = frozenset({"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "?", "-", "--"})
+_MAX_LENGTH = 400  # of a number; the largest float written out in full has 309 digits
+
+
+def _form(decimal: str, grouping: str) -> re.Pattern[str]:
+    whole = rf"[0-9]+|[1-9][0-9]{{0,2}}(?:[{grouping} '’\u00a0\u202f][0-9]{{3}})+"
+    # Fortran writes D for E, and drops the letter from an exponent of three digits.
+    exponent = r"[eEdD]([-+−]?[0-9]+)|([-+][0-9]{3})"
+    return re.compile(rf"([-+−]?)(?=[{decimal}]?[0-9])({whole})?(?:[{decimal}]([0-9]*))?(?:{exponent})?")
+
+
+_FORMS = {".": _form(".", ","), ",": _form(",", ".")}
+
+
+def number(cell: str, decimal: str) -> float | None:
+    """NaN for an empty cell, and None for text."""
+    if found := len(cell) <= _MAX_LENGTH and _FORMS[decimal].fullmatch(cell):
+        sign, whole, fraction, exponent, bare = found.groups("")
+        if bare and not fraction:  # 555-123 is no number
+            return None
+        whole = whole if whole.isdigit() else re.sub(r"\D", "", whole)
+        return float(f"{sign}0{whole}.{fraction}e{exponent or bare or 0}".replace("−", "-"))
+    if cell.lower().lstrip("+-") in ("inf", "infinity"):
+        return -np.inf if cell[0] == "-" else np.inf
+    return np.nan if cell.lower() in MISSING else None
+
+
+def is_number(cell: str) -> bool:
+    return len(cell) <= _MAX_LENGTH and any(form.fullmatch(cell) for form in _FORMS.values())
+
+
+def decimal_mark(cells: Iterable[tuple[int, str]]) -> str:
+    """From the cells and their lines. A cell that only one mark can explain decides."""
+    proof: dict[str, tuple[int, str]] = {}
+    either = None
+    for line, cell in cells:
+        if "," in cell or ("." in cell and "." not in proof):
+            marks = [
+                mark for mark, form in _FORMS.items() if len(cell) <= _MAX_LENGTH and form.fullmatch(cell)
+            ]
+            if len(marks) == 1:
+                proof.setdefault(marks[0], (line, cell))
+            elif marks and "," in cell:
+                either = either or (line, cell)
+    if len(proof) == 2:
+        (first, point), (second, comma) = proof["."], proof[","]
+        raise InputError(
+            f"line {first} has a decimal point ({point}) but line {second} a decimal comma ({comma})"
+        )
+    if either and not proof:
+        raise InputError(
+            f"{either[1]} on line {either[0]} is ambiguous: its comma may mark decimals or thousands. Say which "
+            "sign marks decimals, with decimal= or --decimal"
+        )
+    return next(iter(proof), ".")

@@ -1,0 +1,179 @@
+"""Tables of text, with whatever separator and whatever stands above them."""
+
+import csv
+import json
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from beltrami._core.errors import InputError
+from beltrami.io import numbers
+from beltrami.io.table import Table, plain_name
+
+MAX_COLUMNS = 100_000
+_SEPARATORS = ("\t", ";", "|", ",", None)  # None is any white space
+_COMMENT = re.compile(r"\s*(?:#(?!N/A)|//|%|!)+")
+_BLANK = re.compile(r"""[\s,;|"\x1a]*""")
+_COUNT = re.compile(r"\s*([0-9]{1,18})[\s,;]*")
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+
+
+def lines_of(content: bytes) -> list[Line]:
+    """Those that are not blank."""
+    text = content.decode(json.detect_encoding(content), errors="backslashreplace")
+    if "\0" in text:
+        raise InputError("it is not text: it holds zero bytes")
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    return [Line(number, line) for number, line in enumerate(lines, start=1) if not _BLANK.fullmatch(line)]
+
+
+def read_text(content: bytes, decimal: str | None = None) -> Table:
+    lines = lines_of(content)
+    plain = [line for line in lines if not _COMMENT.match(line.text)]
+    if not plain:
+        raise InputError("it holds no points")
+    separator, numeric = _layout(plain[len(plain) // 2 :][:100])
+    first = next(line for line in plain if _is_data(_split(line, separator), numeric))
+    rows = [line for line in plain if line.number >= first.number]
+    above = [line for line in lines if line.number < first.number]
+    if len(numeric) > 1:  # a PTS file has a count before each scan
+        counts = [found for line in plain if len(line.text) < 40 and (found := _COUNT.fullmatch(line.text))]
+        if counts and counts[0].string in (line.text for line in above):
+            rows = [line for line in rows if len(line.text) >= 40 or not _COUNT.fullmatch(line.text)]
+            check_count(sum(int(count[1]) for count in counts), len(rows))
+    header = _header(above, first, separator, len(numeric))
+    # Files that were joined end to end repeat their header.
+    repeated = {line.text for line in above[-2:]}
+    return tabulate([line for line in rows if line.text not in repeated], separator, header, decimal)
+
+
+def check_count(promised: int, found: int) -> None:
+    if promised != found:
+        cut = ", so it is truncated" * (found < promised)
+        raise InputError(f"its header promises {promised:,} points and it holds {found:,}{cut}")
+
+
+def tabulate(
+    rows: Sequence[Line], separator: str | None, header: list[str] | None = None, decimal: str | None = None
+) -> Table:
+    if not rows:
+        raise InputError("it holds no points")
+    places = np.array([line.number for line in rows])
+    with suppress(ValueError):  # plain numbers are read many times as fast
+        if decimal != ",":
+            data = np.loadtxt([line.text for line in rows], delimiter=separator, comments=None, ndmin=2)
+            return Table(list(data.T), header, places)
+    cells = [_split(line, separator) for line in rows]
+    width = Counter(map(len, cells)).most_common(1)[0][0]
+    for line, row in zip(rows, cells, strict=True):
+        if len(row) < width or any(row[width:]):
+            cut = "; the file may be truncated" * (line is rows[-1] and len(row) < width)
+            raise InputError(f"line {line.number} has {len(row)} fields where most have {width}{cut}")
+    mark = decimal or numbers.decimal_mark(
+        (n, c) for (n, _), row in zip(rows, cells, strict=True) for c in row
+    )
+    columns: list[NDArray[Any]] = []
+    flaws, names = {}, []
+    for name, texts in zip(header or [""] * width, zip(*cells, strict=False), strict=False):
+        if not name and not any(texts):  # made by a separator at the end of each line
+            continue
+        values = [numbers.number(text, mark) for text in texts]
+        if None in values and 2 * values.count(None) <= sum(map(bool, texts)):
+            row_number = values.index(None)
+            flaws[len(columns)] = f"line {places[row_number]}: {texts[row_number]!r:.40} is not a number"
+        columns.append(np.array(texts, object) if None in values else np.array(values))
+        names.append(name)
+    return Table(columns, header and names, places, flaws=flaws)
+
+
+def _split(line: Line, separator: str | None) -> list[str]:
+    if separator is None:
+        cells = re.findall(r'"[^"]*"|\S+', line.text)
+        cells = [cell.strip('"') for cell in cells]
+    elif '"' not in line.text:
+        cells = line.text.split(separator)
+    else:
+        try:
+            cells = next(csv.reader([line.text], delimiter=separator, skipinitialspace=True))
+        except csv.Error as error:
+            raise InputError(f"line {line.number}: {error}") from None
+    if len(cells) > MAX_COLUMNS:
+        raise InputError(f"line {line.number} has {len(cells):,} fields; the limit is {MAX_COLUMNS:,}")
+    return [cell.strip() for cell in cells]
+
+
+def _layout(sample: Sequence[Line]) -> tuple[str | None, list[bool]]:
+    """The separator that leaves most of the text as numbers, and which of its columns hold them."""
+
+    def digits_read(separator: str | None) -> tuple[int, bool]:
+        cells = [cell for line in sample for cell in _split(line, separator) if numbers.is_number(cell)]
+        present = all(separator in line.text for line in sample) if separator else len(cells) > len(sample)
+        return sum(map(str.isdigit, "".join(cells))), present
+
+    # Where commas and spaces both explain every digit, as in "1,5 2,5", the earlier in the list has left text over.
+    separator = max(_SEPARATORS, key=digits_read)
+    rows = [row for line in sample if any(map(numbers.is_number, row := _split(line, separator)))]
+    if not rows:
+        raise InputError(f"it holds no numbers: line {sample[0].number} reads {sample[0].text!r:.60}")
+    width = Counter(map(len, rows)).most_common(1)[0][0]
+    return separator, [
+        any(map(numbers.is_number, c)) for c in zip(*(r for r in rows if len(r) == width), strict=True)
+    ]
+
+
+def _is_data(cells: list[str], numeric: list[bool]) -> bool:
+    """A damaged first row has to count as data too, or it would be dropped in silence."""
+    filled = [cell for cell in cells if cell]
+    if len(numeric) > 1 and len(filled) == 1 and filled[0].isdigit() and sum(numeric) > 1:
+        return False  # a count
+    if len(cells) > 2 and cells == ["", *map(str, range(len(cells) - 1))]:
+        return False  # the header that pandas writes for an array
+    good = sum(map(numbers.is_number, cells))
+    return numbers.is_number(cells[0]) or (len(cells) == len(numeric) and 2 * good >= max(sum(numeric), 1))
+
+
+def _header(above: Sequence[Line], first: Line, separator: str | None, width: int) -> list[str] | None:
+    """The nearest line above that names every column, or one before it if that is a line of units."""
+    if width > 2 and _split(first, separator) == [*map(str, range(width))] and not above:
+        raise InputError(
+            f"line {first.number} is ambiguous: it may be a point or the columns' numbers. Put a line of names "
+            "above it or in its place"
+        )
+    found: list[list[str]] = []
+    for line in above[-3:]:
+        text = line.text[comment.end() :] if (comment := _COMMENT.match(line.text)) else line.text
+        for mark in dict.fromkeys([separator, *_SEPARATORS]):
+            joined = (
+                re.sub(r"(?<=\S) (?=[(\[])", "", text) if mark is None else text
+            )  # keeps x (m) in one piece
+            cells = _split(Line(line.number, joined), mark)
+            cells += [""] * (len(cells) == width - 1 and first.text.rstrip().endswith(separator or "\n"))
+            filled = [cell for cell in cells if cell]
+            # A comment is prose unless it names an x, and a title leaves most of its cells empty.
+            if (len(cells) == width or (not any(cells[width:]) and len(cells) > width)) and 2 * len(
+                filled
+            ) > width - 1:
+                if not comment or _names_x(cells):
+                    found.append(cells[:width])
+                break
+        else:
+            cells = _split(Line(line.number, text), separator)
+            if line is above[-1] and not comment and len(cells) > 1 and _names_x(cells) and all(cells):
+                commas = ". Decimal commas need another separator, or quotes" * (separator == ",")
+                raise InputError(
+                    f"line {line.number} names {len(cells)} columns but the rows have {width}{commas}"
+                )
+    return next((cells for cells in found if _names_x(cells)), found[-1] if found else None)
+
+
+def _names_x(cells: Sequence[str]) -> bool:
+    return any(re.fullmatch(r"(p|pos)?x[01]?", plain_name(cell)) for cell in cells)
