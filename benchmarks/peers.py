@@ -41,7 +41,8 @@ def compadre_laplacian(points, values, degree):
     target = pycompadre.TargetOperation.LaplacianOfScalarPointEvaluation
     gmls.addTargets(target)
     gmls.generateAlphas(1 + len(points) // 8000, False)
-    return helper.applyStencil(values, target)
+    columns = [helper.applyStencil(f.copy(), target) for f in values.reshape(len(points), -1).T]
+    return np.transpose(columns).reshape(values.shape)
 
 
 def start_compadre():

@@ -8,6 +8,8 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import numpy as np
+
 from beltrami._core.threads import thread_count
 
 
@@ -17,6 +19,10 @@ def describe_machine():
     print(
         f"{name[1] if name else platform.processor()}{', AVX-512' * ('avx512' in info)}, {thread_count()} threads"
     )
+
+
+def error(estimate, truth):
+    return np.linalg.norm(estimate - truth) / np.linalg.norm(truth)
 
 
 def race(*runners, rounds=5):

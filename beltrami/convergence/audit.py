@@ -101,7 +101,9 @@ def audit(points: ArrayLike, estimator: Any = None, values: ArrayLike | None = N
     known, notes = trial_functions(cloud, probes, survey.dim, values), _notes(survey, cloud.shape[1])
     errors, why_not = np.full(len(cloud), np.nan), ""
     if (survey.singular | survey.boundary).mean() > 0.5:
-        why_not = f"most points are not inside a manifold of dimension {survey.dim}: they are at edges, or on none"
+        why_not = (
+            f"most points are not inside a manifold of dimension {survey.dim}: they are at edges, or on none"
+        )
     else:
         degree = estimator.degree if isinstance(estimator, LocalPolynomial) else 0
         reference, change = _reference(tree, survey.dim, degree, probes, known)
