@@ -8,6 +8,12 @@ from ._core.schedule import Schedule as Schedule
 from .convergence import judge as judge
 from .convergence.audit import Audit as Audit
 from .convergence.audit import audit as audit
+from .convergence.checking.check import check as check
+from .convergence.checking.compare import Comparison as Comparison
+from .convergence.checking.compare import compare as compare
+from .convergence.checking.diagnosis import Cause as Cause
+from .convergence.checking.program import Program as Program
+from .convergence.checking.result import Check as Check
 from .convergence.claim import Run as Run
 from .convergence.claim import claim as claim
 from .convergence.curve import Curve as Curve

@@ -10,6 +10,7 @@ import typer
 from beltrami._core.errors import InputError
 from beltrami.cli import terminal
 from beltrami.cli.audit import audit
+from beltrami.cli.check import check
 from beltrami.cli.converge import converge
 from beltrami.cli.estimate import estimate
 from beltrami.cli.fit import fit
@@ -20,7 +21,7 @@ from beltrami.cli.verify import verify
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for command in (verify, converge, audit, estimate, fit, sample, report):
+for command in (verify, converge, check, audit, estimate, fit, sample, report):
     app.command()(command)
 
 
@@ -36,7 +37,7 @@ def _options(
 ) -> None:
     """Shows with numbers whether estimators on point clouds converge, to what, and how fast.
 
-    Exit status: 0 as expected, 1 a verdict contradicts the expected one or a claim failed to run, 2 bad
+    Exit status: 0 as expected, 1 a check failed or a verdict contradicts the expected one, 2 bad
     input, 3 inconclusive where an answer was expected.
     """
 

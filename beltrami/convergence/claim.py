@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, Self, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -90,18 +90,6 @@ class Outcome(Statement):
     findings: list[Finding]
     panels: list[Panel]
     seconds: float
-
-    @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        parts = {
-            "verdict": Verdict(data["verdict"]),
-            "status": ClaimStatus(data["status"]),
-            "findings": [
-                Finding(**{**case, "verdict": Verdict(case["verdict"])}) for case in data["findings"]
-            ],
-            "panels": [Panel.from_dict(panel) for panel in data["panels"]],
-        }
-        return cls(**{**data, **parts})
 
     @property
     def label(self) -> str:

@@ -31,8 +31,13 @@ class Sweep(Record, Drawable):
 
     @classmethod
     def least(cls, setting: str, changes: Mapping[Any, float]) -> "Sweep":
-        """For values a factor 2 apart."""
-        best = min(changes, key=changes.__getitem__) * math.sqrt(2)
+        """For values a factor 2 apart. A parabola refines it, to a grid that rounding cannot move it on."""
+        values = list(changes)
+        k, shift = values.index(min(changes, key=changes.__getitem__)), 0.0
+        if 0 < k < len(values) - 1 and all(0 < changes[value] < math.inf for value in values[k - 1 : k + 2]):
+            before, least, after = (math.log(changes[value]) for value in values[k - 1 : k + 2])
+            shift = (before - after) / (2 * (before + after - 2 * least) or 1)
+        best = values[k] * 2 ** (0.5 + round(8 * shift) / 8)
         return cls(setting, np.array([*changes], float), np.array([*changes.values()]), best)
 
     @property

@@ -63,7 +63,8 @@ class Cloud:
 
     def __repr__(self) -> str:
         extras = [name for name in ("normals", "colors") if getattr(self, name) is not None] + [*self.values]
-        return f"Cloud({len(self):,} points in columns {_brief(self.columns)}{'; also ' * bool(extras)}{_brief(extras)})"
+        also = f"; also {_brief(extras)}" * bool(extras)
+        return f"Cloud({len(self):,} points in columns {_brief(self.columns)}{also})"
 
 
 def read_cloud(path: str | Path, columns: Columns | None = None, *, decimal: str | None = None) -> Cloud:

@@ -1,10 +1,9 @@
 """A plot as plain data, so that it can be saved with its results and drawn again later."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Literal
 
 from numpy.typing import ArrayLike
 
@@ -51,10 +50,6 @@ class Panel(Record, Drawable):
     series: list[Series]
     log_x: bool = True
     log_y: bool = True
-
-    @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        return cls(**{**data, "series": [Series(**series) for series in data["series"]]})
 
     def panel(self) -> "Panel":
         return self

@@ -1,6 +1,5 @@
 """The outcomes of one run of the claims, and results.json."""
 
-import json
 import platform
 import shlex
 from dataclasses import dataclass
@@ -8,8 +7,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Self
 
-from beltrami._core import files
-from beltrami._core.errors import InputError
+from beltrami._core import saved
 from beltrami._core.records import Record
 from beltrami.convergence.claim import Outcome, Run
 
@@ -35,25 +33,10 @@ class Results(Record):
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        try:
-            data = json.loads(Path(path).read_bytes())
-        except OSError as error:
-            raise InputError(f"cannot read {path}: {error.strerror}") from None
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{path} is not JSON: {error}") from None
-        version = data.get("format") if isinstance(data, dict) else None
-        if not isinstance(version, int) or version < 1:
-            raise InputError(f"{path} is not a results file of `beltrami verify`: it names no format")
-        if version > FORMAT:
-            raise InputError(f"{path} has format {version}; this version reads {FORMAT}. Upgrade beltrami")
-        try:
-            return cls(**{**data, "claims": [Outcome.from_dict(claim) for claim in data["claims"]]})
-        except (KeyError, TypeError, ValueError) as error:
-            cause = f"it lacks {error}" if isinstance(error, KeyError) else error
-            raise InputError(f"{path} is damaged: {cause}") from None
+        return saved.load(cls, path, FORMAT, "`beltrami verify`")
 
-    def save(self, path: Path) -> None:
-        files.write_atomically(path, json.dumps(self.to_dict(), ensure_ascii=False, allow_nan=False) + "\n")
+    def save(self, path: str | Path) -> None:
+        saved.save(self, path)
 
     @property
     def exit_status(self) -> int:

@@ -2,13 +2,11 @@
 
 import importlib
 import pkgutil
-import runpy
-import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 from beltrami._core.errors import InputError, unknown_name
+from beltrami._core.loading import names_in
 from beltrami.convergence.claim import Claim
 
 _GROUPS = ("laplacian", "lipschitz", "hessian", "regularizer")  # in the order of the papers
@@ -26,13 +24,7 @@ def from_files(sources: Sequence[str]) -> list[Claim]:
     """The claims that Python files or importable modules declare. This runs them, as Python would."""
     found: list[Claim] = []
     for source in sources:
-        is_file = source.endswith(".py") or Path(source).is_file()
-        sys.path.append(str(Path(source).resolve().parent if is_file else Path.cwd()))
-        try:
-            names = runpy.run_path(source) if is_file else vars(importlib.import_module(source))
-        except (Exception, SystemExit) as error:
-            raise InputError(f"cannot load claims from {source}: {type(error).__name__}: {error}") from None
-        if not (declared := _claims_among(names.values())):
+        if not (declared := _claims_among(names_in(source).values())):
             raise InputError(f"{source} declares no claim: put @beltrami.claim(...) on a function")
         found += declared
     return found

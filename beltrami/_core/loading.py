@@ -1,0 +1,22 @@
+"""A user's own Python code, by its file or its module."""
+
+import importlib
+import runpy
+import sys
+from pathlib import Path
+from typing import Any
+
+from beltrami._core.errors import InputError
+
+
+def names_in(source: str) -> dict[str, Any]:
+    """This runs the code, as Python would."""
+    is_file = source.endswith(".py") or Path(source).is_file()
+    sys.path.append(str(Path(source).resolve().parent if is_file else Path.cwd()))
+    try:
+        if is_file:
+            return runpy.run_path(source)
+        module = importlib.import_module(source)
+        return {name: getattr(module, name) for name in dir(module)}
+    except (Exception, SystemExit) as error:
+        raise InputError(f"cannot load {source}: {type(error).__name__}: {error}") from None

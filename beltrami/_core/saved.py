@@ -1,0 +1,67 @@
+"""Results in JSON files, under a format number."""
+
+import dataclasses
+import enum
+import json
+import math
+import types
+import typing
+from pathlib import Path
+from typing import Any, TypeVar
+
+from beltrami._core import files
+from beltrami._core.errors import InputError
+from beltrami._core.records import Record
+
+R = TypeVar("R", bound=Record)
+
+
+def save(result: Record, path: str | Path) -> None:
+    files.writable_folder(Path(path).parent)
+    files.write_atomically(
+        Path(path), json.dumps(result.to_dict(), ensure_ascii=False, allow_nan=False) + "\n"
+    )
+
+
+def load(kind: type[R], path: str | Path, newest: int, maker: str) -> R:
+    try:
+        data = json.loads(Path(path).read_bytes())
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not JSON: {error}") from None
+    version = data.get("format") if isinstance(data, dict) else None
+    if not isinstance(version, int) or version < 1:
+        raise InputError(f"{path} is not a results file of {maker}: it names no format")
+    if version > newest:
+        raise InputError(f"{path} has format {version}; this version reads {newest}. Upgrade beltrami")
+    try:
+        return typing.cast(R, _restored(kind, data))
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise InputError(f"{path} is damaged, or no results file of {maker}: {cause}") from None
+
+
+def _restored(kind: Any, data: Any) -> Any:
+    """Undoes ``to_dict``, by the annotations."""
+    origin, parts = typing.get_origin(kind), typing.get_args(kind)
+    if origin in (types.UnionType, typing.Union) and len(parts) == 2 and parts[1] is types.NoneType:
+        return None if data is None else _restored(parts[0], data)
+    if isinstance(kind, type) and dataclasses.is_dataclass(kind):
+        hints = typing.get_type_hints(kind)
+        return kind(
+            **{part.name: _restored(hints[part.name], data[part.name]) for part in dataclasses.fields(kind)}
+        )
+    if origin is dict:
+        return {parts[0](key): _restored(parts[1], item) for key, item in data.items()}
+    if origin is list and isinstance(data, list):
+        return [_restored(parts[0], item) for item in data]
+    if kind is float and data is None:
+        return math.nan
+    if isinstance(kind, enum.EnumType):
+        return kind(data)
+    if origin is list or (
+        kind in (str, int, bool, float) and not isinstance(data, (kind, int) if kind is float else kind)
+    ):
+        raise TypeError(f"{data!r:.40} is no {kind.__name__}")
+    return data

@@ -1,0 +1,1 @@
+"""``check``: whether anyone's estimator converges, to what and how fast, and if not, why not."""

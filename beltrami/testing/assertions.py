@@ -1,0 +1,60 @@
+"""Assertions for a test suite. Sizes and seeds are fixed, so a verdict changes only when the estimator does."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from beltrami._core import checks
+from beltrami._core.errors import InputError
+from beltrami.convergence.checking.check import check
+from beltrami.convergence.checking.laws import BINDING, LAWS, try_law
+from beltrami.convergence.checking.result import Check
+from beltrami.convergence.checking.subject import Subject
+
+QUICK = {"sizes": (500, 2000, 8000), "spectral": False, "rng": 0}
+
+
+def assert_converges(
+    estimator: Any, quantity: str = "laplacian", *, baseline: str | Path | None = None, **settings: Any
+) -> Check:
+    """``check`` passes, on sizes that take seconds. An inconclusive check fails too.
+
+    With a ``baseline``, which ``save`` on an earlier result wrote, no verdict, law or error may be worse than its.
+    The settings are those of ``check``.
+    """
+    __tracebackhide__ = True
+    before = None if baseline is None else Check.load(baseline)
+    same = (
+        {}
+        if before is None
+        else {"sizes": before.sizes, "rng": before.seed, "spectral": bool(before.spectral.rate)}
+    )
+    result = check(estimator, quantity, **QUICK | same | settings)
+    if not result.passed:
+        raise AssertionError(result)
+    if before is not None and (worse := result.regressions(before)):
+        raise AssertionError("\n  ".join([f"{result.estimator} fell below {baseline}:", *worse]))
+    return result
+
+
+def assert_rate(estimator: Any, slope: float, quantity: str = "laplacian", **settings: Any) -> Check:
+    """It converges, and on every surface the pointwise error could be falling as N^slope, or faster."""
+    __tracebackhide__ = True
+    if not slope < 0:
+        raise InputError(f"a rate is the slope of log error on log N, and so negative; got {slope!r}")
+    result = assert_converges(estimator, quantity, **settings)
+    rate = result.pointwise.rate
+    if rate is None or rate.low > slope:
+        raise AssertionError(f"the error falls with slope {rate}, which is slower than {slope:g}\n{result}")
+    return result
+
+
+def assert_laws(
+    estimator: Any, quantity: str = "laplacian", laws: Sequence[str] = BINDING, *, form: str | None = None
+) -> None:
+    """The laws hold. This runs no battery."""
+    __tracebackhide__ = True
+    subject = Subject.of(estimator, form, quantity, 60)
+    tried = [try_law(checks.choice(name, "law", LAWS), subject, True, 0) for name in laws]
+    if broken := [str(law) for law in tried if not law.holds]:
+        raise AssertionError("\n  ".join([f"{subject.name} breaks a law:", *broken]))
