@@ -1,14 +1,18 @@
 """The local fit's eigenvalues, and its guard against spurious modes: python benchmarks/spectra.py"""
 
 import itertools
+import sys
 import warnings
+from pathlib import Path
 
 import numpy as np
 
 import beltrami as bt
 
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from oracles import torus_eigenvalues
+
 MODES = 16
-# The torus of revolution has no closed form, so a finer fit on a regular cloud stands for it.
 TORUS = bt.Torus(2, 1)
 SHAPES = (bt.Sphere(), TORUS, bt.FlatTorus(), bt.Circle())
 DENSITIES = (None, "4 + x1", "exp(x1/2)", "2 + sin(2*x2)", "1 + x1**2")
@@ -32,8 +36,9 @@ if __name__ == "__main__":
         values, _ = bt.LocalPolynomial(4).fit(bt.Sphere().sample(32_000, rng=seed)).spectrum(MODES)
         miss = np.mean(np.abs(values[1:] / bt.Sphere().eigenvalues(MODES)[1:] - 1))
         print(f"32,000 sphere points, seed {seed}: mean error {miss:.5%}", flush=True)
-    fine = bt.LocalPolynomial(6).fit(TORUS.sample(4000, sampling="grid")).spectrum(2 * MODES)
-    exact = {shape: fine.values if shape is TORUS else shape.eigenvalues(2 * MODES) for shape in SHAPES}
+    exact = {
+        s: torus_eigenvalues(2, 1, 2 * MODES) if s is TORUS else s.eigenvalues(2 * MODES) for s in SHAPES
+    }
     fits = {
         "defaults": bt.LocalPolynomial(4),
         "too few neighbours": bt.LocalPolynomial(4, neighbors=18),

@@ -1,6 +1,7 @@
 """The papers' formulas, written out with no thought for speed and no code from the package."""
 
 import numpy as np
+from scipy import linalg
 
 
 def relative_error(estimate, truth):
@@ -36,3 +37,15 @@ def kim_fit(coordinates, rises):
     u, v = coordinates.T
     a1, a2, b11, b12, b22 = np.linalg.lstsq(np.column_stack([u, v, u * u, u * v, v * v]), rises)[0]
     return np.array([a1, a2]), np.array([[2 * b11, b12], [b12, 2 * b22]])
+
+
+def torus_eigenvalues(R, r, count):
+    """By separation of variables: for each turn number m, Galerkin's method in the tube angle's harmonics."""
+    angle, k = np.linspace(0, 2 * np.pi, 256, endpoint=False)[:, None], np.arange(1, 25)
+    basis = np.hstack([np.ones_like(angle), np.cos(k * angle), np.sin(k * angle)])
+    slopes = np.hstack([0 * angle, -k * np.sin(k * angle), k * np.cos(k * angle)]) / r
+    rho, values = R + r * np.cos(angle), []
+    for m in range(-12, 13):
+        stiffness = slopes.T @ (rho * slopes) + m**2 * basis.T @ (basis / rho)
+        values += list(linalg.eigh(stiffness, basis.T @ (rho * basis))[0])
+    return np.sort(values)[:count]

@@ -159,4 +159,4 @@ def test_bad_input_is_named(call, cause):
 
 def test_the_transforms_box_holds_a_cloud_whose_rows_come_in_a_pattern():
     points = bt.Interval().sample(2**16, rng=0, sampling="quasi-random").points
-    assert not Box.around(points, 1e-4).excludes(points).any()
+    assert not Box.around(points, 1e-4, 1e-8).excludes(points).any()

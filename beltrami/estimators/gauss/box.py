@@ -1,13 +1,14 @@
 """The part of space that a transform covers, and the cells that it is cut into."""
 
 import math
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from beltrami._core.arrays import Array, Indices, Mask, thinned
 from beltrami._core.compiled import compiled, inlined
+from beltrami._core.threads import map_blocks, serial_blas
 
 
 class Sorted(NamedTuple):
@@ -18,32 +19,65 @@ class Sorted(NamedTuple):
 
 @dataclass(frozen=True)
 class Box:
+    """Where a cloud spans fewer dimensions than it has, the box lies along ``axes`` through ``origin``."""
+
     low: Array
     high: Array
+    origin: Array | None = None
+    axes: Array | None = None  # (D, k), orthonormal
+    thickness: float = 0.0  # how far off the axes' span a point may be
+    notes: dict[Any, Any] = field(default_factory=dict)  # what a route has found out about this cloud
 
     @classmethod
-    def around(cls, points: Array, t: float) -> "Box":
+    def around(cls, points: Array, t: float, accuracy: float) -> "Box":
         """The bounding box, short of a few far outliers, which would cost more cells than they are worth."""
-        low, high = np.quantile(thinned(points, 4000), [0.005, 0.995], axis=0)
+        # Ignoring heights up to h changes the kernel by a factor of at most 1 - h²/t.
+        thickness = math.sqrt(t * accuracy / 10)
+        origin, axes = _span(thinned(points, 2000), thickness)
+        inner = points if axes is None else (points - origin) @ axes
+        low, high = np.quantile(thinned(inner, 4000), [0.005, 0.995], axis=0)
         slack = (high - low) / 2 + 4 * math.sqrt(t)
-        low, high = _bounds_within(points, low - slack, high + slack)
+        low, high = _bounds_within(inner, low - slack, high + slack)
         padding = np.maximum(1e-3 * math.sqrt(t), np.spacing(np.abs(high)))  # a flat cloud needs a thickness
-        return cls(low - padding, high + padding)
+        return cls(low - padding, high + padding, origin, axes, thickness)
 
     @property
     def extent(self) -> Array:
         return self.high - self.low
 
     def excludes(self, points: Array) -> Mask:
-        return _outside(points, self.low, self.high)
+        if self.axes is None:
+            return _outside(points, self.low, self.high)
+
+        def work(part: slice) -> Mask:
+            offsets, axes = points[part] - self.origin, cast(Array, self.axes)
+            offsets -= (inner := offsets @ axes) @ axes.T
+            return _outside(inner, self.low, self.high) | (np.vecdot(offsets, offsets) > self.thickness**2)
+
+        with serial_blas():
+            return np.concatenate(map_blocks(work, len(points), 4096))
 
     def sort(self, points: Array, cells: Indices) -> Sorted:
         """Points outside the box are moved onto it; their sums must come from elsewhere."""
+        points = points if self.axes is None else (points - self.origin) @ self.axes
         found = Sorted(
             np.empty(len(points), np.intp), np.zeros(cells.prod() + 2, np.intp), np.empty_like(points)
         )
         _counting_sort(points, self.low, cells / self.extent, cells, *found)
         return found._replace(starts=found.starts[:-1])
+
+
+def _span(some: Array, thickness: float) -> tuple[Array, Array | None]:
+    """A point and the axes of the flat that holds nearly all the points, if it is not the whole space."""
+    origin = np.median(some, axis=0)
+    for _ in range(2):  # the first pass finds the outliers, each of which has a direction to itself
+        origin = some[np.argmin(np.linalg.norm(some - origin, axis=1))]
+        with serial_blas():
+            left, spreads, axes = np.linalg.svd(some - origin, full_matrices=False)
+        rank = max(1, np.count_nonzero(spreads > thickness * math.sqrt(len(some)) / 4))
+        leverage = np.sum(left[:, :rank] ** 2, axis=1)
+        some = some[leverage <= np.quantile(leverage, 0.97)]
+    return origin, np.ascontiguousarray(axes[:rank].T) if rank < some.shape[1] else None
 
 
 @compiled

@@ -25,17 +25,18 @@ _MAX_CELLS = 128  # along an axis
 
 class ChebyshevTransform:
     @staticmethod
-    def cost(count: int, box: Box, t: float, accuracy: float) -> float:
+    def cost(points: Array, box: Box, t: float, accuracy: float, budget: float = math.inf) -> float:
         if len(box.low) > 4:
             return math.inf
         cells = _cells(box, t, accuracy)
         if cells.max() > _MAX_CELLS or _TERMS * np.prod(_TERMS * cells[1:]) > _MAX_SLAB:
             return math.inf
         grid = float(np.prod(_TERMS * cells) * (4 + 0.25 * cells[-1]) + 1e3 * np.sum(cells**3))
-        return 2e6 + count * (30 + 0.1 * math.pow(_TERMS, len(cells))) + grid
+        return 2e6 + len(points) * (30 + 0.1 * math.pow(_TERMS, len(cells))) + grid
 
     def __init__(self, points: Array, box: Box, t: float, accuracy: float) -> None:
         self.accuracy, self._box, self._cells = accuracy, box, _cells(box, t, accuracy).astype(np.intp)
+        self.excludes, self.outside = box.excludes, box.excludes(points)
         self._sources = box.sort(points, self._cells)
         widths = box.extent / self._cells / math.sqrt(4 * t)
         with serial_blas():

@@ -18,15 +18,16 @@ class FourierTransform:
     """A type-1 FINUFFT, a multiplication, and the adjoint."""
 
     @staticmethod
-    def cost(count: int, box: Box, t: float, accuracy: float) -> float:
+    def cost(points: Array, box: Box, t: float, accuracy: float, budget: float = math.inf) -> float:
         modes = _periods_and_modes(box, t, accuracy)[1]
         if len(modes) > 3 or np.log(modes).sum() > math.log(_MAX_MODES):
             return math.inf
         stencil = math.pow(1 - math.log10(accuracy), len(modes))
-        return 2e6 + count * (100 + 1.2 * stencil) + 50 * float(np.prod(2 * modes))
+        return 2e6 + len(points) * (100 + 1.2 * stencil) + 50 * float(np.prod(2 * modes))
 
     def __init__(self, points: Array, box: Box, t: float, accuracy: float) -> None:
         self.accuracy, self._box = accuracy, box
+        self.excludes, self.outside = box.excludes, box.excludes(points)
         self._periods, modes = _periods_and_modes(box, t, accuracy)
         self._modes = tuple(int(count) for count in modes)
         factors = []

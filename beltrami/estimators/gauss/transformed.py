@@ -1,6 +1,6 @@
 """Gauss sums in near-linear time, from a fast transform whose weak spots are summed pair by pair."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -18,12 +18,17 @@ _FEW = 200  # direct sums at this many points cost about one transform
 
 
 class Transform(Protocol):
-    """Σ_j c_j G(z, x_j) over all points in a box, to within ``accuracy`` times the largest such sum of |c|."""
+    """Σ_j c_j G(z, x_j) over the points that it covers, to within ``accuracy`` times the largest such sum of |c|."""
 
     accuracy: float
+    outside: Mask  # the samples that it does not cover
+
+    @property
+    def excludes(self) -> Callable[[Array], Mask]:
+        """The same for any points."""
 
     @staticmethod
-    def cost(count: int, box: Box, t: float, accuracy: float) -> float:
+    def cost(points: Array, box: Box, t: float, accuracy: float, budget: float = np.inf) -> float:
         """About how many nanoseconds a sum takes on two cores; infinite if it cannot be done."""
 
     def __init__(self, points: Array, box: Box, t: float, accuracy: float) -> None: ...
@@ -41,11 +46,10 @@ class TransformedSum:
         self, points: Array, t: float, precision: float, box: Box, kinds: Sequence[type[Transform]]
     ) -> None:
         self._points, self._t, self._precision, self._box, self._kinds = points, t, precision, box, kinds
-        self._outside = box.excludes(points)
         self._plan(max(precision / HEADROOM, FINEST))
 
     def _plan(self, accuracy: float) -> bool:
-        costs = [kind.cost(len(self._points), self._box, self._t, accuracy) for kind in self._kinds]
+        costs = [kind.cost(self._points, self._box, self._t, accuracy) for kind in self._kinds]
         if min(costs) < np.inf:
             self._transform = self._kinds[costs.index(min(costs))](self._points, self._box, self._t, accuracy)
         return min(costs) < np.inf
@@ -57,9 +61,14 @@ class TransformedSum:
             )
         some = thinned(charges, 4000)
         typical = np.quantile(some[some > 0], 0.9) if some.any() else np.inf
-        apart = self._outside | (charges > 100 * typical)
-        outside = self._box.excludes(targets.points) if targets.rows is None else targets.take(self._outside)
         while True:
+            transform = self._transform
+            apart = transform.outside | (charges > 100 * typical)
+            outside = (
+                transform.excludes(targets.points)
+                if targets.rows is None
+                else targets.take(transform.outside)
+            )
             result, largest = self._transformed(
                 charges * ~apart if apart.any() else charges, values, targets, power
             )

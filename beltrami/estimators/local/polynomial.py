@@ -186,7 +186,8 @@ class LocalPolynomial(Laplacian):
         wider = replace(
             fitter, neighbors=3 * fitter.neighbors // 2, radius=fitter.radius * 1.5 ** (1 / self.dim_)
         )
-        found = Spectrum.of(self._whole_matrix(fitter), self.points_, k, self._whole_matrix(wider))
+        twin = self._whole_matrix(replace(wider, intercept=False))
+        found = Spectrum.of(self._whole_matrix(fitter), self.points_, k, twin)
         energies = self._energies(found.vectors)
         floor = 1e-4 * energies.max()
         off = np.abs(energies - found.values) > 0.5 * np.maximum(energies, found.values) + floor
