@@ -49,3 +49,23 @@ def torus_eigenvalues(R, r, count):
         stiffness = slopes.T @ (rho * slopes) + m**2 * basis.T @ (basis / rho)
         values += list(linalg.eigh(stiffness, basis.T @ (rho * basis))[0])
     return np.sort(values)[:count]
+
+
+def _squares(points):
+    return np.sum((points[:, None] - points) ** 2, axis=2)
+
+
+def diffusion_matrix(points, t, normalization):
+    """The generator (P - I)/t of Coifman and Lafon."""
+    kernel = np.exp(-_squares(points) / (4 * t))
+    degrees = kernel.sum(axis=1) ** normalization
+    kernel /= np.outer(degrees, degrees)
+    return (kernel / kernel.sum(axis=1, keepdims=True) - np.eye(len(points))) / t
+
+
+def graph_matrix(points, dim, neighbors=None, radius=None):
+    """Each row is scaled so that it gives 2d for the squared distance from its own point."""
+    squares = _squares(points)
+    arcs = 1.0 * (squares <= (radius**2 if radius else np.sort(squares)[:, [neighbors]]))
+    weights = (arcs + arcs.T) / 2
+    return 2 * dim * (weights - np.diag(weights.sum(axis=1))) / np.sum(weights * squares, axis=1)[:, None]

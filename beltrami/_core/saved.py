@@ -36,26 +36,26 @@ def load(kind: type[R], path: str | Path, newest: int, maker: str) -> R:
     if version > newest:
         raise InputError(f"{path} has format {version}; this version reads {newest}. Upgrade beltrami")
     try:
-        return typing.cast(R, _restored(kind, data))
+        return typing.cast(R, restored(kind, data))
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise InputError(f"{path} is damaged, or no results file of {maker}: {cause}") from None
 
 
-def _restored(kind: Any, data: Any) -> Any:
+def restored(kind: Any, data: Any) -> Any:
     """Undoes ``to_dict``, by the annotations."""
     origin, parts = typing.get_origin(kind), typing.get_args(kind)
     if origin in (types.UnionType, typing.Union) and len(parts) == 2 and parts[1] is types.NoneType:
-        return None if data is None else _restored(parts[0], data)
+        return None if data is None else restored(parts[0], data)
     if isinstance(kind, type) and dataclasses.is_dataclass(kind):
         hints = typing.get_type_hints(kind)
         return kind(
-            **{part.name: _restored(hints[part.name], data[part.name]) for part in dataclasses.fields(kind)}
+            **{part.name: restored(hints[part.name], data[part.name]) for part in dataclasses.fields(kind)}
         )
     if origin is dict:
-        return {parts[0](key): _restored(parts[1], item) for key, item in data.items()}
+        return {parts[0](key): restored(parts[1], item) for key, item in data.items()}
     if origin is list and isinstance(data, list):
-        return [_restored(parts[0], item) for item in data]
+        return [restored(parts[0], item) for item in data]
     if kind is float and data is None:
         return math.nan
     if isinstance(kind, enum.EnumType):

@@ -47,7 +47,7 @@ def fit(
         if (text or classify) and len(wanted) > 1:
             raise InputError("classes are learnt from one column; name it with --target")
         labels = (
-            np.where(read.gaps(wanted[0]), None, read.columns[wanted[0]])
+            np.where(read.gaps(wanted[0]), np.array(None), read.columns[wanted[0]])
             if text
             else read.numbers(wanted, True)
         )

@@ -3,7 +3,7 @@
 import io
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -52,22 +52,6 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], justify:
 
 
 @contextmanager
-def progress_bars() -> Iterator[Callable[[str], Callable[[float], None]]]:
-    """Yields a function from a bar's name to a function that sets the fraction done."""
-    console = Console(stderr=True)
-    columns = (TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn())
-    with Progress(
-        *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
-    ) as display:
-
-        def add(name: str) -> Callable[[float], None]:
-            task = display.add_task(name, total=1.000001)  # a finished bar's clock would stop
-            return lambda fraction: display.update(task, completed=fraction)
-
-        yield add
-
-
-@contextmanager
 def runner(
     name: str,
     jobs: int | None,
@@ -82,12 +66,17 @@ def runner(
     if folder is None:
         with suppress(InputError):  # a home that cannot be written to must not stop the run
             folder = files.writable_folder(platformdirs.user_cache_path("beltrami") / "cells")
-    with progress_bars() as add_bar:
+    console = Console(stderr=True)
+    columns = (TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn())
+    with Progress(
+        *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
+    ) as display:
+        bar = display.add_task(name, total=1.000001)  # a finished bar's clock would stop
         yield Runner(
             jobs=jobs or 1,
             scheduler=scheduler,
             folder=folder,
             resume=resume,
             label=label,
-            progress=add_bar(name),
+            progress=lambda fraction: display.update(bar, completed=fraction),
         )

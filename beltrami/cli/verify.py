@@ -17,7 +17,7 @@ def verify(
         list[str] | None, typer.Argument(metavar="[CLAIM]...", help="Ids or groups; all by default.")
     ] = None,
     full: Annotated[bool, typer.Option("--full", help="Larger sizes, and the papers' experiments.")] = False,
-    seed: Annotated[int, typer.Option(min=0, help="Fixes every random number.")] = 0,
+    seed: flags.Seed = 0,
     out: Annotated[Path, typer.Option(help="The folder for the report.")] = Path("beltrami-report"),
     sources: Annotated[
         list[str] | None,
@@ -26,10 +26,14 @@ def verify(
         ),
     ] = None,
     jobs: Annotated[int | None, typer.Option(min=1, help="Processes; one a core by default.")] = None,
+    scheduler: flags.Scheduler = None,
+    cells: flags.Cells = None,
+    resume: flags.Resume = False,
     only_list: Annotated[bool, typer.Option("--list", help="Show the claims, and run none.")] = False,
     as_json: flags.AsJson = False,
 ) -> None:
     """Decide claims by measurement, and write a report."""
+    from beltrami._core.threads import thread_count
     from beltrami.convergence import claims
     from beltrami.convergence.claim import Run
     from beltrami.convergence.decide import decide_all
@@ -45,11 +49,12 @@ def verify(
         rows = [(claim.id, claim.group, claim.expected or "-", claim.statement) for claim in chosen]
         return terminal.print_table(("claim", "group", "expected", "statement"), rows)
     files.writable_folder(out)
-    with aside, terminal.progress_bars() as add_bar:
-        overall, run, outcomes = add_bar("claims"), Run(seed, full), {}
-        for outcome in decide_all(chosen, run, jobs):
+    run, outcomes = Run(seed, full), {}
+    with aside, terminal.runner("claims", jobs or min(thread_count(), 8), scheduler, cells, resume) as runner:
+        for outcome in decide_all(chosen, run, runner):
             outcomes[outcome.id] = outcome
-            overall(len(outcomes) / len(chosen))
+            if runner.progress:
+                runner.progress(len(outcomes) / len(chosen))
             sys.stderr.write(f"[{len(outcomes)}/{len(chosen)}] {outcome.id} ({outcome.seconds:.1f} s)\n")
     results = Results.of(run, [outcomes[claim.id] for claim in chosen], sources or [])
     results.save(out / "results.json")  # first, so that trouble in drawing cannot lose a measurement

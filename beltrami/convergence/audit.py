@@ -29,7 +29,8 @@ from beltrami.estimators.targets import Targets
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_GOOD_REFERENCE, _NO_REFERENCE = 0.25, 0.5  # its own relative change from one neighbourhood to the next
+# Its own relative change from one neighbourhood to the next. Pure noise gives about 0.5.
+_GOOD_REFERENCE, _NO_REFERENCE = 0.25, 0.4
 _MOST_TERMS = 130  # of a reference, which is fitted at every point
 
 
@@ -61,7 +62,7 @@ class Audit(Survey):
         known = self.status is AuditStatus.ESTIMATED
         colour = ("estimated relative error", self.errors) if known else ("thickness", self.thickness)
         marks = {"boundary": self.boundary, "no manifold": self.singular}
-        return cloud.show(self.points, *colour, marks, self.sweep and self.sweep.panel(), path)
+        return cloud.show(self.points, *colour, marks, self.sweep.panel() if self.sweep else None, path)
 
     def __repr__(self) -> str:
         size, width = self.points.shape

@@ -10,8 +10,7 @@ from beltrami._core import checks
 from beltrami._core.arrays import Seed
 from beltrami._core.errors import InputError
 from beltrami.convergence.curve import Curve
-from beltrami.convergence.runner import Runner as Runner
-from beltrami.convergence.runner import Task
+from beltrami.convergence.runner import Runner, Task
 
 Measure: TypeAlias = Callable[[int, np.random.Generator], Mapping[str, float]]
 

@@ -1,30 +1,36 @@
-"""Decides many claims, on several cores."""
+"""Decides many claims, on several cores or a cluster."""
 
+import functools
 from collections.abc import Iterator, Sequence
+from typing import Any
 
-import joblib
+from beltrami._core import saved
+from beltrami.convergence.claim import Claim, ClaimStatus, Outcome, Run
+from beltrami.convergence.runner import Runner, Task
 
-from beltrami._core.threads import thread_count
-from beltrami.convergence.claim import Claim, Outcome, Run
 
+def decide_all(claims: Sequence[Claim], run: Run, runner: Runner) -> Iterator[Outcome]:
+    """Outcomes in the order in which they are reached.
 
-def decide_all(claims: Sequence[Claim], run: Run, jobs: int | None = None) -> Iterator[Outcome]:
-    """Outcomes in the order in which they are reached. No number depends on ``jobs`` beyond rounding.
-
-    The claims of one module stay in one process, since they share measurements. A user's own claims stay in
-    this one, where their code was loaded.
+    The claims of one module are one task, since they share measurements. A user's own claims stay in this
+    process, where their code was loaded, and are never taken from an earlier run.
     """
     batches: dict[str, list[Claim]] = {}
-    for claim in sorted(claims, key=lambda claim: not claim.slow):  # the longest start first
+    for claim in claims:
         batches.setdefault(claim.measure.__module__, []).append(claim)
-    ours = [name for name in batches if name.startswith("beltrami.")]
-    workers = min(jobs or min(thread_count(), 8), len(ours))
-    if workers > 1:
-        tasks = [joblib.delayed(_decide)(batches.pop(name), run) for name in ours]
-        for outcomes in joblib.Parallel(workers, return_as="generator_unordered", batch_size=1)(tasks):
-            yield from outcomes
+    tasks = [
+        Task(
+            functools.partial(_decide, batch, run),
+            ("claims", run.seed, run.full, *(claim.id for claim in batch)),
+            1 + any(claim.slow for claim in batch),
+            keep=lambda outcomes: all(each["status"] == ClaimStatus.MEASURED for each in outcomes),
+        )
+        for batch in [batches.pop(name) for name in list(batches) if name.startswith("beltrami.")]
+    ]
+    for _, outcomes in runner.completed(tasks):
+        yield from saved.restored(list[Outcome], outcomes)
     yield from (claim.decide(run) for batch in batches.values() for claim in batch)
 
 
-def _decide(claims: list[Claim], run: Run) -> list[Outcome]:
-    return [claim.decide(run) for claim in claims]
+def _decide(claims: list[Claim], run: Run) -> list[dict[str, Any]]:
+    return [claim.decide(run).to_dict() for claim in claims]

@@ -19,6 +19,7 @@ class Task(NamedTuple):
     run: Callable[[], Any]  # gives what JSON can hold
     name: tuple[object, ...]  # all that the result depends on
     size: int = 1  # its share of the work
+    keep: Callable[[Any], bool] = bool  # whether a result is fit to be saved
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,21 +50,26 @@ class Runner:
 
     def run(self, tasks: Sequence[Task]) -> list[Any]:
         """The results, in the order of the tasks."""
-        paths = [self._path(task) for task in tasks]
-        if self.resume and None in paths:
-            warn("results of your own code are reused only under a label, so they are measured again")
-        results = {
-            n: saved for n, path in enumerate(paths) if self.resume and (saved := _load(path)) is not None
-        }
-        for number, (result, said) in self._spread({n: t for n, t in enumerate(tasks) if n not in results}):
+        results = {}
+        for number, result in self.completed(tasks):
             results[number] = result
-            if (path := paths[number]) is not None:
-                files.write_atomically(path, json.dumps(result))
-            for message in said:
-                warnings.warn(message, stacklevel=2)
             if self.progress:
                 self.progress(sum(tasks[n].size for n in results) / sum(task.size for task in tasks))
         return [results[number] for number in range(len(tasks))]
+
+    def completed(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
+        """Each task's number and result, as soon as it is known."""
+        paths = [self._path(task) for task in tasks]
+        if self.resume and None in paths:
+            warn("results of your own code are reused only under a label, so they are measured again")
+        known = {n: cell for n, path in enumerate(paths) if self.resume and (cell := _load(path)) is not None}
+        yield from known.items()
+        for number, (result, said) in self._spread({n: t for n, t in enumerate(tasks) if n not in known}):
+            if (path := paths[number]) is not None and tasks[number].keep(result):
+                files.write_atomically(path, json.dumps(result))
+            for message in said:
+                warnings.warn(message, stacklevel=2)
+            yield number, result
 
     def _path(self, task: Task) -> Path | None:
         if self.folder is None:

@@ -13,6 +13,7 @@ from beltrami._core.arrays import Array, Seed
 from beltrami._core.errors import InputError, NotKnownError, ReliabilityWarning
 from beltrami._core.records import Record
 from beltrami.convergence import cells
+from beltrami.convergence.runner import Runner
 from beltrami.convergence.study import Study, declared_limit, fresh
 from beltrami.manifolds.formula import Formula
 from beltrami.manifolds.manifold import Manifold
@@ -49,7 +50,7 @@ def spectral_study(
     sampling: str = "independent",
     noise: float = 0,
     rng: Seed = None,
-    runner: cells.Runner | None = None,
+    runner: Runner | None = None,
 ) -> SpectralStudy:
     """Measures ``estimator.spectrum`` against a manifold's exact spectrum.
 

@@ -20,6 +20,7 @@ from beltrami._core.records import Record
 from beltrami.convergence import cells
 from beltrami.convergence.curve import Curve, Estimate
 from beltrami.convergence.judge import ROUNDING_FLOOR
+from beltrami.convergence.runner import Runner
 from beltrami.estimators.estimator import Estimator, Laplacian
 from beltrami.estimators.graph_laplacian import GraphLaplacian
 from beltrami.manifolds.formula import Formula
@@ -142,7 +143,7 @@ def study(
     expected: Limit | None = None,
     scored: int | None = 50_000,
     rng: Seed = None,
-    runner: cells.Runner | None = None,
+    runner: Runner | None = None,
 ) -> Study:
     """Fits a fresh copy of the estimator to samples of each size, and measures it against the truth.
 

@@ -93,7 +93,7 @@ def _roughness(offsets: Array, real: Mask, dim: int) -> tuple[Array, ...]:
     widths = np.sqrt(np.sum(along**2, axis=1) / counts[:, None])
     if dim == offsets.shape[2]:
         return np.zeros(len(offsets)), np.zeros(len(offsets)), widths[:, -1]
-    design = np.concatenate([real[..., None], monomials(along / widths[:, None, :1], 2)], axis=2)
+    design = np.concatenate([1.0 * real[..., None], monomials(along / widths[:, None, :1], 2)], axis=2)
     basis = np.linalg.qr(design)[0]
     rest = centred - basis @ (basis.mT @ centred)
     squares = np.linalg.svd(rest, compute_uv=False) ** 2 / np.maximum(counts - design.shape[2], 1)[:, None]
@@ -111,4 +111,4 @@ def _components(tree: Tree, count: int) -> Indices:
     near = tree.nearest(tree.rows, count)
     links = (np.ones(len(near.members), bool), (tree.order[near.owners], near.members))
     labels = csgraph.connected_components(sparse.csr_array(links, (len(tree),) * 2), directed=False)[1]
-    return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
+    return np.asarray(np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels])

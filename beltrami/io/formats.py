@@ -84,7 +84,7 @@ def read_pcd(path: Path) -> Table:
         raise InputError(f"its header promises {count:,} points in {len(content):,} bytes: it is truncated")
     data = np.atleast_1d(library.PointCloud.from_fileobj(io.BytesIO(content)).pc_data)
     check_count(count, len(data))
-    named = {name: data[name] for name in data.dtype.names}
+    named = {name: data[name] for name in data.dtype.names or ()}
     if (packed := named.pop("rgb", None)) is not None:
         named |= dict(zip("rgb", library.PointCloud.decode_rgb(packed.copy()).T, strict=True))
     return _from_fields(named)

@@ -33,7 +33,8 @@ def show(
     levels, positive = levels[rows], levels[rows] > 0
     left.scatter(*view[~positive, :2].T, color="#bbbbbb", **dots)
     if positive.any():
-        scale = LogNorm(*np.quantile(levels[positive], [0.02, 0.995]), clip=True)
+        low, high = np.quantile(levels[positive], [0.02, 0.995])
+        scale = LogNorm(low, high, clip=True)
         shown = left.scatter(*view[positive, :2].T, c=levels[positive], norm=scale, cmap="viridis", **dots)
         figure.colorbar(shown, label=label, shrink=0.8)
     right.scatter(*view[:, :2].T, c=view[:, 2], cmap="Greys_r", alpha=0.15, **dots)
@@ -56,4 +57,4 @@ def _view(points: Array) -> Array:
     view = centred @ np.linalg.svd(centred, full_matrices=False)[2][:3].T
     view = np.pad(view, [(0, 0), (0, 3 - view.shape[1])])
     cosine, sine = (np.cos(0.35), np.sin(0.35)) if points.shape[1] > 2 else (1, 0)
-    return view @ np.array([[1, 0, 0], [0, cosine, -sine], [0, sine, cosine]])
+    return np.asarray(view @ [[1, 0, 0], [0, cosine, -sine], [0, sine, cosine]])

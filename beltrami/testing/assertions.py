@@ -11,7 +11,7 @@ from beltrami.convergence.checking.laws import BINDING, LAWS, try_law
 from beltrami.convergence.checking.result import Check
 from beltrami.convergence.checking.subject import Subject
 
-QUICK = {"sizes": (500, 2000, 8000), "spectral": False, "rng": 0}
+QUICK: dict[str, Any] = {"sizes": (500, 2000, 8000), "spectral": False, "rng": 0}
 
 
 def assert_converges(

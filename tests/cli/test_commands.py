@@ -119,7 +119,7 @@ def test_a_crash_loses_nothing_and_the_report_can_be_redrawn(run, tmp_path):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [('{"format": 99}', "Upgrade"), ('{"format": 1}', "lacks 'claims'"), ("[]", "no format")],
+    [('{"format": 99}', "Upgrade"), ('{"format": 1}', "lacks 'seed'"), ("[]", "no format")],
 )
 def test_other_files_are_not_taken_for_results(run, tmp_path, content, cause):
     (tmp_path / "results.json").write_text(content)

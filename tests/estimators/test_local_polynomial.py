@@ -52,6 +52,41 @@ def test_new_points_with_and_without_their_values():
     assert relative_error(fit.laplacian(F(SAMPLE), new.points, F(new)), F.laplacian(new)) < 1e-3
 
 
+@pytest.mark.parametrize("degree", [2, 3, 4, 5, 6])
+def test_degree_p_has_order_p_minus_one(degree):
+    """A patch of an ellipsoid shrinks about one point, so that nothing changes but the radius."""
+    shape, u = bt.Ellipsoid(1.5, 1, 0.8), np.random.default_rng(0).uniform(-1, 1, (90, 3))
+    f, u[0], errors = shape.function("z*sin(x) + exp(y)"), 0, []
+    for radius in (0.04, 0.02):
+        directions = [0.5, 0.6, 0.7] + radius * u
+        points = [1.5, 1, 0.8] * directions / np.linalg.norm(directions, axis=1, keepdims=True)
+        fit = bt.LocalPolynomial(degree, neighbors=89, dim=2).fit(points)
+        errors.append(relative_error(fit.hessian(f(points), at=[0]), f.hessian(points[:1])))
+    assert np.log2(errors[0] / errors[1]) > degree - 1.3
+
+
+def test_a_boundary_does_no_harm():
+    shape = bt.Hemisphere()
+    sample, f = shape.sample(3000, rng=0), shape.function("x*y + z")
+    rim = np.argsort(sample.points[:, 2])[:60]
+    found = bt.LocalPolynomial(4).fit(sample).laplacian(f(sample), at=rim)
+    assert relative_error(found, f.laplacian(sample[rim])) < 0.005
+
+
+@pytest.mark.parametrize("intercept", [False, True])
+@pytest.mark.parametrize("at", [None, [5, 2], SPHERE.sample(7, rng=1).points], ids=["all", "rows", "new"])
+def test_the_matrices_give_the_same_answers(at, intercept):
+    fit, values = bt.LocalPolynomial(3, intercept=intercept).fit(SAMPLE), F(SAMPLE)
+    np.testing.assert_allclose(fit.operator(at) @ values, fit.laplacian(values, at), atol=1e-8)
+    gradient = (fit.gradient_operator(at) @ values).reshape(-1, 3)
+    np.testing.assert_allclose(gradient, fit.gradient(values, at), atol=1e-10)
+
+
+def test_values_at_new_points():
+    new = SPHERE.sample(200, rng=1)
+    assert relative_error(bt.LocalPolynomial(4).fit(SAMPLE).predict(F(SAMPLE), new.points), F(new)) < 1e-5
+
+
 def test_given_frames_are_used():
     frames = SPHERE.frames(SAMPLE)
     found = quadratic_fit(neighbors=20).fit(SAMPLE, frames).derivatives(F(SAMPLE))

@@ -54,6 +54,21 @@ def test_four_dimensions(route):
     assert relative_error(cloud.laplacian(points[:, 0]), definition_2(points, points[:, 0], 0.3)) <= 1e-3
 
 
+@pytest.mark.parametrize("flaw", ["none", "outliers", "noise"])
+@pytest.mark.parametrize(
+    ("route", "manifold"), [("low-rank", bt.Circle()), ("chebyshev", bt.Sphere())], ids=str
+)
+def test_many_ambient_dimensions_keep_the_tolerance(route, manifold, flaw):
+    """The flaws are too few for a subsample to show them all, so only the check at every point finds them."""
+    rng, points = np.random.default_rng(0), bt.Embedded(manifold, 12).sample(3000, rng=0).points
+    points[:6] += {"none": 0, "outliers": 0.3, "noise": 0.003}[flaw] * rng.standard_normal((6, 12))
+    values, cloud = np.sin(points.sum(axis=1)), bt.PointCloudLaplacian(0.1, route=route).fit(points)
+    exact = bt.PointCloudLaplacian(0.1, route="direct").fit(points)  # which is held to the double loop above
+    new = points[:80] + 0.01 * rng.standard_normal((80, 12))
+    for at in ([], [new, new[:, 0]]):
+        assert relative_error(cloud.laplacian(values, *at), exact.laplacian(values, *at)) < 1e-6
+
+
 @pytest.mark.parametrize("route", ROUTES)
 def test_rows_new_points_and_columns(route):
     points, values, t, weights, truth = case("weights")

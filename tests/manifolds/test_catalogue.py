@@ -103,7 +103,7 @@ def test_noise_moves_the_points_and_not_the_truth():
     assert np.std(noisy.points - clean.points) == pytest.approx(0.1, rel=0.03)
     np.testing.assert_array_equal(f(noisy), f(clean))
     assert np.std(f.observe(clean, 0.2, rng=0) - f(clean)) == pytest.approx(0.2, rel=0.05)
-    study = bt.study(bt.LocalPolynomial(), f, sizes=[500, 2000], value_noise=0.01, rng=0)
+    study = bt.study(bt.LocalPolynomial(neighbors=25), f, sizes=[500, 2000], value_noise=0.01, rng=0)
     assert study.rate.slope == pytest.approx(1, abs=0.1)  # noise over the squared radius
 
 

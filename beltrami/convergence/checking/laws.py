@@ -105,7 +105,7 @@ def try_law(name: str, subject: Subject, counts: bool, seed: int) -> Law:
             return law if not law.holds else Law(name, False, False, f"not tried, since {trouble}")
         try:
             found = subject(trial.points, trial.values)
-            defect = np.linalg.norm(found - trial.expected) / (np.linalg.norm(trial.expected) or 1)
+            defect = float(np.linalg.norm(found - trial.expected) / (np.linalg.norm(trial.expected) or 1))
             how = f"by {defect:.2g} of its size" if np.isfinite(defect) else "to NaN or infinity"
         except Misbehaviour as trouble:
             found, defect, how = np.full_like(trial.expected, np.nan), np.inf, str(trouble)

@@ -79,11 +79,11 @@ def fitted_limit(found: Evidence, dim: int, expected: Limit) -> FittedLimit:
         error = abs(factor) * float(np.hypot(ratio.standard_error, doubt))
         parts = {"scale": Estimate(ratio.value * factor, error, ratio.freedom), **parts}
     residual = found.trend(uneven, "residual") or found.trend(even, "residual")
+    values = {name: part.value for name, part in parts.items() if part}
     return FittedLimit(
-        *(
-            part.value if (part := parts.get(name)) else np.nan
-            for name in ("scale", "density_power", "drift")
-        ),
+        values.get("scale", np.nan),
+        values.get("density_power", np.nan),
+        values.get("drift", np.nan),
         intervals={name: list(part.interval()) for name, part in parts.items() if part},
         residual=residual.last if residual else np.nan,
     )

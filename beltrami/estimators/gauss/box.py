@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,9 +23,9 @@ class Box:
 
     low: Array
     high: Array
-    origin: Array | None = None
-    axes: Array | None = None  # (D, k), orthonormal
-    thickness: float = 0.0  # how far off the axes' span a point may be
+    origin: Array
+    axes: Array | None  # (D, k), orthonormal
+    thickness: float  # how far off the axes' span a point may be
     notes: dict[Any, Any] = field(default_factory=dict)  # what a route has found out about this cloud
 
     @classmethod
@@ -46,13 +46,14 @@ class Box:
         return self.high - self.low
 
     def excludes(self, points: Array) -> Mask:
-        if self.axes is None:
+        if (axes := self.axes) is None:
             return _outside(points, self.low, self.high)
 
         def work(part: slice) -> Mask:
-            offsets, axes = points[part] - self.origin, cast(Array, self.axes)
+            offsets = points[part] - self.origin
             offsets -= (inner := offsets @ axes) @ axes.T
-            return _outside(inner, self.low, self.high) | (np.vecdot(offsets, offsets) > self.thickness**2)
+            off: Mask = np.vecdot(offsets, offsets) > self.thickness**2
+            return off | _outside(inner, self.low, self.high)
 
         with serial_blas():
             return np.concatenate(map_blocks(work, len(points), 4096))

@@ -74,7 +74,7 @@ class Fitter:
         near, offsets = self._neighborhoods(targets)
         frames = np.empty((len(targets), self.dim, offsets.shape[1]))
         if exact := self.frames is not None and targets.rows is not None:
-            frames[:] = self.frames[targets.rows]  # type: ignore[index]
+            frames[:] = self.frames[targets.rows]
         weights, condition = np.zeros((self._rows, len(offsets))), np.empty(len(targets))
         options = (not exact, self.taper, self.intercept or targets.values is None, self.correction)
         monomials = stencils.monomial_table(self.dim, self.degree)

@@ -89,4 +89,4 @@ def _dominant_space(
         basis = linalg.orth(np.hstack([basis, vectors.real, vectors.imag]), rcond=1e-9)
         found = np.sort(np.append(found, values))[-count:]
         if basis.shape[1] > size - count - 2 or leading(1, 1e-3)[0][0] <= found[0] * (1 + 1e-6):
-            return basis
+            return np.asarray(basis)
