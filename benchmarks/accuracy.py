@@ -27,14 +27,13 @@ def ratio_to_compadre(shape, degree):
         functions = [shape.function(formula) for formula in FUNCTIONS]
         values = np.column_stack([f(sample) for f in functions])
         ours = bt.LocalPolynomial(degree).fit(sample).laplacian(values)
-        theirs = peers.compadre_laplacian(sample.points, values, degree)
+        theirs = peers.compadre(sample.points, values, degree)
         for f, first, second in zip(functions, ours.T, theirs.T, strict=True):
             ratios.append(error(first, f.laplacian(sample)) / error(second, f.laplacian(sample)))
     return f"{np.mean(ratios):.2f} (worst {max(ratios):.2f})"
 
 
 if __name__ == "__main__":
-    kokkos = peers.start_compadre()
     for name, shape in SHAPES.items():
         print(name, "order of the Hessian:", {p: round(order(shape, p), 2) for p in range(2, 7)})
         print(name, "error over Compadre's:", {p: ratio_to_compadre(shape, p) for p in (2, 4, 6)}, flush=True)

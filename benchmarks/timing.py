@@ -1,8 +1,9 @@
-"""Fair timing."""
+"""What the benchmarks measure with."""
 
 import multiprocessing
 import platform
 import re
+import resource
 import statistics
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -12,31 +13,35 @@ import numpy as np
 
 from beltrami._core.threads import thread_count
 
+DOCS = Path(__file__).parents[1] / "docs"
 
-def describe_machine():
+
+def machine():
     info = Path("/proc/cpuinfo").read_text() if Path("/proc/cpuinfo").exists() else ""
     name = re.search(r"model name\s*: (.*)", info)
-    print(
-        f"{name[1] if name else platform.processor()}{', AVX-512' * ('avx512' in info)}, {thread_count()} threads"
-    )
+    processor = (name[1] if name else platform.processor()) + " with AVX-512" * ("avx512" in info)
+    return f"{processor}, {thread_count()} threads, {platform.system()}, Python {platform.python_version()}"
 
 
 def error(estimate, truth):
     return np.linalg.norm(estimate - truth) / np.linalg.norm(truth)
 
 
-def race(*runners, rounds=5):
-    """The median time and the answer of each. They take turns, so that a busy machine slows them alike."""
-    times, answers = [[] for _ in runners], [None] * len(runners)
-    for _ in range(rounds):
-        for number, runner in enumerate(runners):
-            start = time.perf_counter()
-            answers[number] = runner()
-            times[number].append(time.perf_counter() - start)
-    return list(zip(map(statistics.median, times), answers, strict=True))
+def timed(call):
+    """The median time of up to nine calls, or of as many as start within 12 s, the peak in MB, and the answer."""
+    times = []
+    while len(times) < 9 and sum(times) < 12:
+        answer, start = None, time.perf_counter()  # the last answer must not count towards the peak
+        answer = call()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6, answer
 
 
-def in_new_process(function):
+def in_new_process(function, *arguments):
     """For a peak of memory that nothing else has had a part in."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function).result()
+        return pool.submit(function, *arguments).result()
+
+
+def table(headings, rows):
+    return "\n".join(f"| {' | '.join(row)} |" for row in [headings, ["---"] * len(headings), *rows])

@@ -17,7 +17,6 @@ from beltrami._core.records import Record
 from beltrami.plotting.panel import Drawable, Panel, Series
 
 _SETTLED = 0.3  # a larger relative change may be a dip in the noise, and not the valley beyond it
-_PAST_THE_VALLEY = 1.3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,20 +63,20 @@ class Sweep(Record, Drawable):
         return f"Sweep({self.setting} = {self.chosen:.4g}; changes {tried})"
 
 
-def walk(estimate: Callable[[int], Array], lowest: int, highest: int) -> dict[int, float]:
-    """The change at each step tried, from step 0 outwards until it has clearly risen again.
+def walk(estimate: Callable[[int], Array], lowest: int, highest: int, rise: float = 1.3) -> dict[int, float]:
+    """The change at each step tried, from step 0 outwards until one is ``rise`` times the least of the others.
 
     ``estimate(step)`` is (probes, functions), and is asked for at steps up to ``highest + 1``.
     """
     at = cache(estimate)
     changes = {0: relative_change(at(0), at(1))}
     for steps in (range(1, highest + 1), range(-1, lowest - 1, -1)):
-        last = changes[0]
         for step in steps:
-            least = min(changes.values())
-            if least < 1e-9 or (last > _PAST_THE_VALLEY * least and (least < _SETTLED or step < 0)):
+            last = changes[step - steps.step]
+            least = min((c for s, c in changes.items() if s != step - steps.step), default=math.inf)
+            if min(last, least) < 1e-9 or (last > rise * least and (least < _SETTLED or step < 0)):
                 break
-            last = changes[step] = relative_change(at(step), at(step + 1))
+            changes[step] = relative_change(at(step), at(step + 1))
     return dict(sorted(changes.items()))
 
 

@@ -41,7 +41,7 @@ class Comparison(Record):
 
         figure = draw.figure_of(self.panels(case, sense))
         if path is not None:
-            draw.save(figure, path)
+            draw.save(figure, path, dpi=150)
         return figure
 
     def __repr__(self) -> str:

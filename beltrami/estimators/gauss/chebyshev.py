@@ -7,13 +7,14 @@ Uᵀ and then by U, and the resulting polynomials are read at the targets. All o
 
 import functools
 import math
+from collections.abc import Callable
 
 import numpy as np
 from numpy.polynomial import chebyshev
 
 from beltrami._core.arrays import Array, Indices
 from beltrami._core.compiled import compiled, inlined
-from beltrami._core.threads import map_blocks, serial_blas
+from beltrami._core.threads import T, map_blocks, serial_blas
 from beltrami.estimators.gauss.box import Box, Sorted
 from beltrami.estimators.targets import Targets
 
@@ -46,7 +47,7 @@ class ChebyshevTransform:
         everywhere = targets.rows is not None and 2 * len(targets) > len(columns)
         places = self._sources if everywhere else self._box.sort(targets.points, self._cells)
         sums, largest = np.empty((len(places.order), columns.shape[1])), 0.0
-        batch = max(1, min(8, _MAX_SLAB // int(_TERMS * np.prod(_TERMS * self._cells[1:]))))
+        batch = max(1, min(8, 2 * _MAX_SLAB // int(_TERMS * np.prod(_TERMS * self._cells[1:]))))
         with serial_blas():
             for first in range(0, columns.shape[1], batch):
                 core = self._compress(columns, first, min(batch, columns.shape[1] - first))
@@ -58,22 +59,28 @@ class ChebyshevTransform:
     def _compress(self, columns: Array, first: int, count: int) -> Array:
         """(r₁, count, r₂, ...). Each thread takes a layer of cells at a time, so no whole grid is held."""
 
-        def work(layer: slice) -> Array:
+        def work(layer: int) -> Array:
             slab = np.zeros((_TERMS, count, *(_TERMS * self._cells[1:])))
-            _transfer(*self._sources, self._cells, layer.start, columns, first, slab.reshape(-1), True)
+            _transfer(*self._sources, self._cells, layer, columns, first, slab.reshape(-1), True)
             return _multiply(slab, self._factors[1:])
 
-        layers = np.concatenate(map_blocks(work, self._cells[0], 1))
+        layers = np.concatenate(self._by_layer(work, self._sources))
         return np.tensordot(self._factors[0], layers, (0, 0))
 
     def _expand(self, core: Array, places: Sorted, sums: Array, first: int) -> None:
         layers = np.tensordot(self._factors[0], core, 1).reshape(-1, _TERMS, *core.shape[1:])
 
-        def work(layer: slice) -> None:
-            slab = _multiply(layers[layer.start], [factor.T for factor in self._factors[1:]], grows=True)
-            _transfer(*places, self._cells, layer.start, sums, first, slab.reshape(-1), False)
+        def work(layer: int) -> None:
+            slab = _multiply(layers[layer], [factor.T for factor in self._factors[1:]], grows=True)
+            _transfer(*places, self._cells, layer, sums, first, slab.reshape(-1), False)
 
-        map_blocks(work, self._cells[0], 1)
+        self._by_layer(work, places)
+
+    def _by_layer(self, work: Callable[[int], T], places: Sorted) -> list[T]:
+        """The fullest layers start first, so that the threads finish together."""
+        queue = np.argsort(-np.diff(places.starts[:: self._cells[1:].prod()]))
+        results = map_blocks(lambda k: work(int(queue[k.start])), len(queue), 1)
+        return [results[k] for k in np.argsort(queue)]
 
 
 def _cells(box: Box, t: float, accuracy: float) -> Array:

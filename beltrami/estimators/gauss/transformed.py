@@ -7,6 +7,7 @@ import numpy as np
 
 from beltrami._core.arrays import Array, Mask, thinned
 from beltrami._core.compiled import compiled
+from beltrami._core.threads import map_blocks
 from beltrami.estimators.gauss.box import Box
 from beltrami.estimators.gauss.sums import Sums
 from beltrami.estimators.gauss.tree import TreeSum
@@ -14,6 +15,7 @@ from beltrami.estimators.targets import Targets
 
 FINEST = 3e-14  # rounding stops a transform about here
 HEADROOM = 3  # masses may differ by this factor before the lightest need a finer transform
+_BLOCK = 1 << 18
 _FEW = 200  # direct sums at this many points cost about one transform
 
 
@@ -94,13 +96,22 @@ class TransformedSum:
         low, high = np.array([(f.min(), f.max()) for f in values.T]).reshape(-1, 2).T
         middle, half = (low + high) / 2, np.where(high > low, high - low, 2) / 2
         columns = np.empty((len(charges), 1 + power * len(middle)))
-        _powers(charges, np.ascontiguousarray(values), middle, half, power, columns)
+        given, wanted = np.ascontiguousarray(values), np.ascontiguousarray(targets.values)
+        map_blocks(
+            lambda k: _powers(charges[k], given[k], middle, half, power, columns[k]), len(given), _BLOCK
+        )
         moments, largest = self._transform(columns, targets)
         if targets.rows is not None:
             moments -= targets.take(columns)  # leaves each sample out of its own sum
-        differences = np.empty(targets.values.shape)
-        _differences(moments, np.ascontiguousarray(targets.values), middle, half, power, differences)
-        return Sums(np.ascontiguousarray(moments[:, 0]), differences), largest
+        # The columns are spent, and on a large cloud new memory costs more than the arithmetic.
+        spare = (
+            columns.reshape(-1)[: wanted.size] if 0 < wanted.size <= columns.size else np.empty(wanted.size)
+        )
+        out = spare.reshape(wanted.shape)
+        map_blocks(
+            lambda k: _differences(moments[k], wanted[k], middle, half, power, out[k]), len(out), _BLOCK
+        )
+        return Sums(moments[:, 0], out), largest
 
     def _add_sources(
         self, result: Sums, chosen: Mask, charges: Array, values: Array, targets: Targets, power: int

@@ -185,4 +185,8 @@ class KernelLaplacian(Laplacian):
 
 def inverse_power(degrees: Array, exponent: float) -> Array:
     """0 where a degree has underflowed, which is the limit of G over it."""
-    return np.asarray(np.divide(1, degrees**exponent, out=np.zeros_like(degrees), where=degrees > 1e-305))
+    with np.errstate(all="ignore"):
+        powers: Array = degrees**exponent
+        np.reciprocal(powers, out=powers)  # in place: on a large cloud, new memory costs more than arithmetic
+    powers[~(degrees > 1e-300)] = 0
+    return powers

@@ -1,5 +1,6 @@
 """The normalised heat-kernel Laplacian of Cerviño et al., Definition 2."""
 
+import math
 from dataclasses import dataclass
 
 from beltrami._core.arrays import Array
@@ -40,8 +41,7 @@ class PointCloudLaplacian(KernelLaplacian):
         return self._others / (len(self._others) - 1)
 
     def _charge(self) -> Array:
-        return self.weights_ * inverse_power(self.degrees_, 1 / 2)
+        return inverse_power(self._others, 1 / 2) * self.weights_ * math.sqrt(len(self.points_) - 1)
 
     def _factor(self, targets: Targets, total: Array, mass: Array) -> Array:
-        size = len(self.points_)
-        return inverse_power(total / size, 1 / 2) / (self.t_ * size)
+        return inverse_power(total, 1 / 2) / (self.t_ * math.sqrt(len(self.points_)))

@@ -53,9 +53,10 @@ def choose(
             )
             return local.derivatives(known).laplacian
 
-        return np.concatenate(map_blocks(work, len(probes), 1 + 50_000 // trial.neighbors))
+        return np.concatenate(map_blocks(work, len(probes), 1 + 8000 // trial.neighbors))
 
-    changes = walk(lambda step: laplacians(at(step)), 0, highest)
+    # Without noise the change stays level for many steps, each twice as dear, so it has to keep falling.
+    changes = walk(lambda step: laplacians(at(step)), 0, highest, rise=0.9)
     best = min(changes, key=lambda step: changes[step] * (_WORTH_IT if step == 0 else 1))
     chosen = replace(at(best), neighbors=round(at(best).neighbors * 2**0.5)) if best else at(0)
     counts = np.array([at(step).neighbors for step in changes], float)

@@ -54,19 +54,20 @@ def build_stencils(
     """
     find_frames, taper, intercept, correct = options
     dim, width = frames.shape[1:]
+    tilt = 1e-7 if correct else 1e-12  # the correction takes out what is left of it
     most, terms = 0, len(table)
     for i in range(len(frames)):
         most = max(most, starts[i + 1] - starts[i] + _LANES)
     patch, local, root = np.empty((width, most)), np.empty((dim, most)), np.empty(most)
     basis, triangle = np.empty((terms + 1, most)), np.empty((terms + 1, terms + 1))
-    stencil, work = np.empty((len(weights) - 1, most)), np.empty((dim + 1, width))
-    inverse = np.empty(terms + intercept)
+    stencil, work = np.empty((len(weights), most)), np.empty((dim + 1, width))
+    inverse, value = np.empty((len(weights) - 1 + intercept, terms + intercept)), len(weights) - 1
     for i in range(len(frames)):
         start, count, frame = starts[i], starts[i + 1] - starts[i], frames[i]
         size = (count + _LANES - 1) // _LANES * _LANES
         condition[i] = np.inf
         reach = _load_patch(offsets, start, count, size, patch, root) if count >= terms + intercept else 0.0
-        if reach == 0 or (find_frames and not _principal_frame(patch, size, frame, local, work)):
+        if reach == 0 or (find_frames and not _principal_frame(patch, size, frame, local, work, tilt)):
             continue
         for j in range(size):  # root holds distances, and becomes the square roots of the weights
             root[j] = 0.0 if j >= count else 1 - root[j] / 1.05 if taper else 1.0
@@ -74,17 +75,14 @@ def build_stencils(
         pivot = _factor(local, root, size, table, intercept, basis, triangle)
         if not pivot > _LEAST_PIVOT:
             continue
-        for row in range(-int(intercept), len(stencil)):
-            _coefficient_row(basis, triangle, root, size, row + intercept, inverse, stencil, max(row, 0))
-            for j in range(count if row < 0 else 0):
-                weights[-1, start + j] = stencil[0, j]
-        for row in range(dim, len(stencil)):
+        _pseudo_inverse(basis, triangle, root, size, intercept, inverse, stencil)
+        for row in range(dim, value):
             if table[row, 0] == table[row, 1]:  # the second derivative of x² is 2
                 _scale(stencil, row, 2.0, size)
         if correct and not _correct_for_metric(patch, size, stencil, frame, work):
             continue
-        for row in range(len(stencil)):
-            unit = 1 / reach if row < dim else 1 / reach**2
+        for row in range(value + intercept):
+            unit = 1 / reach if row < dim else 1 / reach**2 if row < value else 1.0
             for j in range(count):
                 weights[row, start + j] = stencil[row, j] * unit
         condition[i] = 1 / pivot
@@ -93,13 +91,17 @@ def build_stencils(
 @compiled
 def apply_stencils(weights: Array, starts: Indices, members: Indices, values: Array, centres: Array) -> Array:
     """Σ_j weights_j (f_j - f(centre)), (n, m, rows). Differencing first keeps a large mean from cancelling."""
-    result = np.zeros((len(centres), values.shape[1], len(weights)))
-    for i in range(len(centres)):
-        for j in range(starts[i], starts[i + 1]):
-            for column in range(values.shape[1]):
-                step = values[members[j], column] - centres[i, column]
-                for row in range(len(weights)):
-                    result[i, column, row] += weights[row, j] * step
+    result, steps = np.empty((len(centres), values.shape[1], len(weights))), np.empty(len(members))
+    for column in range(values.shape[1]):
+        for i in range(len(centres)):
+            for j in range(starts[i], starts[i + 1]):
+                steps[j] = values[members[j], column] - centres[i, column]
+        for i in range(len(centres)):
+            for row in range(len(weights)):
+                total = 0.0
+                for j in range(np.uintp(starts[i]), np.uintp(starts[i + 1])):
+                    total += weights[row, j] * steps[j]
+                result[i, column, row] = total
     return result
 
 
@@ -123,7 +125,7 @@ def _load_patch(offsets: Array, start: int, count: int, size: int, patch: Array,
 
 
 @inlined
-def _principal_frame(patch: Array, size: int, frame: Array, local: Array, work: Array) -> bool:
+def _principal_frame(patch: Array, size: int, frame: Array, local: Array, work: Array, tilt: float) -> bool:
     """The leading principal directions about the centre, by orthogonal iteration: O(kDd) a step in any D."""
     dim, width = frame.shape
     for a in range(dim):  # start from the neighbours that stick out furthest from the directions so far
@@ -141,8 +143,9 @@ def _principal_frame(patch: Array, size: int, frame: Array, local: Array, work: 
         if not _orthonormalise(frame, a, width) > _LEAST_PIVOT:
             return False
         _project(frame[: a + 1], patch, size, local)
+    moved = 0.0
     for _ in range(500):
-        moved = 0.0
+        before, moved = moved, 0.0
         for a in range(dim):
             for axis in range(width):
                 work[a, axis] = _dot(local, a, patch, axis, size)
@@ -155,7 +158,7 @@ def _principal_frame(patch: Array, size: int, frame: Array, local: Array, work: 
         for a in range(dim):
             for axis in range(width):
                 frame[a, axis] = work[a, axis]
-        if moved < 1e-22:
+        if moved < 1e-22 or moved**2 < before * tilt**2:  # the next move would be that much smaller again
             return True
         _project(frame, patch, size, local)
     return False  # no gap in the spectrum: there is no tangent plane to speak of
@@ -191,24 +194,30 @@ def _factor(
 
 
 @inlined
-def _coefficient_row(
-    basis: Array, triangle: Array, root: Array, size: int, a: int, inverse: Array, stencil: Array, row: int
+def _pseudo_inverse(
+    basis: Array, triangle: Array, root: Array, size: int, intercept: bool, inverse: Array, stencil: Array
 ) -> None:
-    """Row a of the pseudo-inverse R⁻¹Qᵀ, applied to unweighted values."""
-    terms = len(inverse)
-    for b in range(a, terms):
-        total = 1.0 if b == a else 0.0
-        for c in range(a, b):
-            total -= inverse[c] * triangle[c, b]
-        inverse[b] = total / triangle[b, b]
-    for j in range(size):
-        stencil[row, j] = 0.0
-    # Backwards and re-projecting at each step, which makes up for Q's loss of orthogonality (Björck).
+    """The first rows of R⁻¹Qᵀ, for unweighted values. The intercept's goes last."""
+    rows, terms = inverse.shape
+    for row in range(rows):
+        a = (row + intercept) % rows
+        for b in range(terms):
+            total = 1.0 if b == a else 0.0
+            for c in range(a, b):
+                total -= inverse[row, c] * triangle[c, b]
+            inverse[row, b] = total / triangle[b, b]
+        for j in range(size):
+            stencil[row, j] = 0.0
+    # Backwards and re-projecting at each step, which makes up for Q's loss of orthogonality (Björck). The rows
+    # take turns, so that the processor need not wait for one sum before it starts the next.
     for b in range(terms - 1, -1, -1):
-        wanted = inverse[b] if b >= a else 0.0
-        _add(stencil, row, basis, b, wanted - _dot(stencil, row, basis, b, size), size)
-    for j in range(size):
-        stencil[row, j] *= root[j]
+        for row in range(rows):
+            inverse[row, b] -= _dot(stencil, row, basis, b, size)
+        for row in range(rows):
+            _add(stencil, row, basis, b, inverse[row, b], size)
+    for row in range(rows):
+        for j in range(size):
+            stencil[row, j] *= root[j]
 
 
 @inlined
@@ -239,7 +248,7 @@ def _correct_for_metric(patch: Array, size: int, stencil: Array, frame: Array, w
         _scale(stencil, a, 1 / length, size)
         for s in range(dim):
             _scale(stencil, _entry(a, s, dim), 1 / length**2 if s == a else 1 / length, size)
-    for row in range(dim, len(stencil)):
+    for row in range(dim, len(stencil) - 1):
         for axis in range(width):
             work[0, axis] = _dot(stencil, row, patch, axis, size)
         for a in range(dim):

@@ -1,6 +1,6 @@
 """A k-d tree that is quickest when asked about many points that lie side by side.
 
-That is what an estimator asks, and the libraries' trees answer one point at a time: benchmarks/trees.py.
+That is what an estimator asks, and the libraries' trees answer one point at a time. docs/benchmarks.md compares them.
 """
 
 import math
