@@ -12,8 +12,8 @@ class Limit:
     drift: float = 0.0
 
     def __str__(self) -> str:
-        operator = f"Δ + {self.drift:g} ∇log p·∇".replace("+ 1 ", "+ ") if self.drift else "Δ"
-        factors = [f"{self.scale:g}"] * (self.scale != 1) + [f"p^{self.density_power:g}"] * bool(
-            self.density_power
-        )
+        size = f"{abs(self.drift):g} " * (abs(self.drift) != 1)
+        operator = f"Δ {'+-'[self.drift < 0]} {size}∇log p·∇" if self.drift else "Δ"
+        factors = [f"{self.scale:g}"] * (self.scale != 1)
+        factors += [f"p^{self.density_power:g}"] * bool(self.density_power)
         return f"{' '.join(factors)} ({operator})" if factors else operator

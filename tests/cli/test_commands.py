@@ -4,8 +4,6 @@ import sys
 
 import pytest
 
-from beltrami.cli.app import main
-
 CLAIMS = """
 import beltrami as bt
 
@@ -33,17 +31,9 @@ def crashes(run):
 """
 
 
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+@pytest.fixture(autouse=True)
+def _claims(tmp_path):
     (tmp_path / "mine.py").write_text(CLAIMS)
-
-    def call(line, *more):
-        with pytest.raises(SystemExit) as stop:
-            main([*line.split(), *more])
-        return stop.value.code, *capsys.readouterr()
-
-    return call
 
 
 def test_converge(run, tmp_path):
@@ -134,6 +124,14 @@ def test_list(run):
     }
     assert listed["energy-printed"] == "refuted"
     assert "hessian-rate" in run("verify hessian --list")[1]
+
+
+def test_verify_resumes_from_what_was_decided(run, tmp_path):
+    run("verify mu-step --cells saved")
+    [cell] = (tmp_path / "saved").iterdir()
+    cell.write_text(cell.read_text().replace('"message": ""', '"message": "seen before"'))
+    assert "seen before" in run("verify mu-step --cells saved --resume")[1]
+    assert "seen before" not in run("verify mu-step --cells saved")[1]
 
 
 def test_workers_change_no_number(tmp_path):

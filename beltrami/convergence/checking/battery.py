@@ -51,8 +51,7 @@ def measure(
     values = np.column_stack([case.manifold.function(formula)(sample) for formula in case.functions])
     try:
         start = time.perf_counter()
-        built = subject.build(sample.points)
-        answers = subject.apply(built, sample.points, values)
+        built, answers = subject.run(sample.points, values)
         numbers["seconds"] = time.perf_counter() - start
     except Misbehaviour as trouble:
         return {"problem": str(trouble), "slow": trouble.slow}

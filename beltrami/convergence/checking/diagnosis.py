@@ -50,6 +50,9 @@ def causes(
     sphere, area = battery.SPHERE, found.trend(battery.SPHERE, "area")
     if (scale := found.trend(sphere, "scale")) is None:
         return
+    kept = [case for case in found.cells if limits.keeps_its_bandwidth(found, case, 0.8)]
+    surely = any(wrong(case, "smoothing") for case in kept)
+    keeps = surely or (len(kept) >= min(2, len(found.cells)) and pointwise.verdict is not Verdict.CONFIRMED)
     if scale.last < 0:
         yield (
             Cause.SIGN,
@@ -70,7 +73,7 @@ def causes(
                 Cause.FACTOR,
                 f"its scale goes as N^{power:.2f}, and is {abs(scale.last):.3g} at the largest size",
             )
-    elif right(battery.FLAT) and (wrong(sphere) or wrong(battery.TORUS)):
+    elif right(battery.FLAT) and not surely and (wrong(sphere) or wrong(battery.TORUS)):
         yield (
             Cause.CURVATURE,
             "it converges on the flat torus, but not on the sphere or the torus of revolution",
@@ -82,8 +85,7 @@ def causes(
         operator = Limit(1, round(limit.density_power, 2), round(limit.drift, 2))
         named = f"; it tends to a multiple of {operator}" * wrong(battery.UNEVEN, "d")
         yield Cause.DENSITY, f"where the density p is uneven it is not {expected}{named}"
-    kept = [case for case in found.cells if limits.keeps_its_bandwidth(found, case, 0.8)]
-    if len(kept) >= min(2, len(found.cells)) and pointwise.verdict is not Verdict.CONFIRMED:
+    if keeps:
         lost = found.trends("smoothing")[kept[0]].last
         yield (
             Cause.BANDWIDTH,
@@ -103,7 +105,7 @@ def causes(
     elif any(wrong(case, "largest") and not wrong(case, "error") for case in found.cells):
         yield Cause.OUTLIERS, "the mean error falls, but the largest does not"
     surfaces = [case for case in found.cells if case.manifold.dim == 2]
-    if wrong(battery.CIRCLE) and all(map(right, surfaces)):
+    if wrong(battery.CIRCLE) and all(map(right, surfaces)) and not surely:
         yield (
             Cause.DIMENSION,
             "it converges on surfaces, but not on the circle. surfaces_only leaves that out",

@@ -60,7 +60,12 @@ def keeps_its_bandwidth(found: Evidence, case: Case, level: float = _SURE) -> bo
         return False
     middle = trend.steps[len(trend.steps) // 2]
     early, late = trend.level(most=middle - 1), trend.level(least=middle)
-    allowed = (trend.steps[len(trend.steps) // 2 - 1] / trend.steps[-1]) ** 0.08
+    logs = replace(trend, values=np.log(trend.sizes))
+    growth = logs.level(least=middle).value - logs.level(most=middle - 1).value
+    response = max(
+        0, 1 - (early.value / 0.6) ** 2
+    )  # to the bandwidth; it fades as a kernel spans the manifold
+    allowed = np.exp(-0.08 * response * growth)
     error = float(np.hypot(late.standard_error, allowed * early.standard_error))
     excess = Estimate(late.value - allowed * early.value, error, late.freedom)
     return late.interval(_SURE)[0] > 0.004 and excess.interval(level)[0] > 0
@@ -73,7 +78,7 @@ def fitted_limit(found: Evidence, dim: int, expected: Limit) -> FittedLimit:
         # A uniform cloud shows scale · p^power. A power that cannot be told from the expected one is taken for it.
         power = parts["density_power"]
         excess = 0 if power is None else power.value - expected.density_power
-        counts = power is not None and abs(excess) > SHAPE_TOLERANCE
+        counts = power is not None and abs(excess) > max(SHAPE_TOLERANCE, 3 * power.standard_error)
         factor = expected.scale * even.manifold.volume ** (excess * counts)
         doubt = ratio.value * np.log(even.manifold.volume) * power.standard_error if power and counts else 0
         error = abs(factor) * float(np.hypot(ratio.standard_error, doubt))

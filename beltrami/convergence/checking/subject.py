@@ -1,13 +1,14 @@
 """One way to call an estimator, whatever form it comes in."""
 
 import inspect
+import math
 import signal
 import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,6 +51,7 @@ class Subject:
     quantity: str
     time_limit: float
     batches: bool = False  # takes several functions at once
+    stalls: dict[int, int] = field(default_factory=dict)  # the least size that ran out of time, by D
 
     @classmethod
     def of(cls, estimator: Any, form: str | None, quantity: str, time_limit: float) -> "Subject":
@@ -89,9 +91,25 @@ class Subject:
         return replace(self, batches=bool(np.linalg.norm(apart - together) <= 1e-5 * np.linalg.norm(apart)))
 
     def __call__(self, points: Array, values: Array) -> Array:
-        return self.apply(self.build(points), points, values)
+        return self.run(points, values)[1]
 
-    def build(self, points: Array) -> Built:
+    def run(self, points: Array, values: Array) -> tuple[Built, Array]:
+        """The time limit is not sat out again on a cloud like one that has reached it."""
+        size, width = points.shape
+        if size >= self.stalls.get(width, math.inf):
+            raise self._late
+        try:
+            built = self._build(points)
+            return built, self.apply(built, points, values)
+        except Misbehaviour as trouble:
+            self.stalls.update({width: size} if trouble.slow else {})
+            raise
+
+    @property
+    def _late(self) -> Misbehaviour:
+        return Misbehaviour(f"it is too slow: over {self.time_limit:g} s", slow=True)
+
+    def _build(self, points: Array) -> Built:
         if self.form == "function":
             return Built(lambda values: _untouched(self.estimator, points=points, values=values))
         with self.guard():
@@ -126,21 +144,18 @@ class Subject:
     @contextmanager
     def guard(self) -> Iterator[None]:
         """Turns whatever goes wrong in the user's code into a Misbehaviour."""
-        start, late = (
-            time.perf_counter(),
-            Misbehaviour(f"it is too slow: over {self.time_limit:g} s", slow=True),
-        )
+        start = time.perf_counter()
         try:
             with warnings.catch_warnings(action="ignore"), _alarm(self.time_limit + 0.5):
                 yield
         except Misbehaviour:
             raise
         except (_TimeIsUp, TimeoutError):
-            raise late from None
+            raise self._late from None
         except (Exception, SystemExit) as error:
             raise Misbehaviour(f"it raised {type(error).__name__}: {error!s:.300}") from None
         if time.perf_counter() - start > self.time_limit:
-            raise late
+            raise self._late
 
 
 class _TimeIsUp(BaseException):

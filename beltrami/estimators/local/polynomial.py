@@ -175,14 +175,11 @@ class LocalPolynomial(Laplacian):
         as many neighbours again give it too, and its eigenvalue is its Dirichlet energy.
         """
         size = len(self._cloud())
-        k, fitter = (
-            checks.integer(k, "k", at_most=size),
-            replace(self._fitter, intercept=bool(self.intercept)),
-        )
+        k = checks.integer(k, "k", at_most=size)
+        fitter = replace(self._fitter, intercept=bool(self.intercept))
         if fitter.widen:
-            fitter = replace(
-                fitter, neighbors=max(fitter.neighbors, 2 * choice.terms(self.dim_, self.degree) + 14)
-            )
+            enough = max(2 * choice.terms(self.dim_, self.degree) + 14, 20 * self.dim_)
+            fitter = replace(fitter, neighbors=max(fitter.neighbors, enough))
         wider = replace(
             fitter, neighbors=3 * fitter.neighbors // 2, radius=fitter.radius * 1.5 ** (1 / self.dim_)
         )
