@@ -33,8 +33,10 @@ def limits():
 
 def sound():
     for name, (estimator, settings) in suspects.SOUND.items():
-        verdicts = [bt.check(estimator, spectral=False, rng=seed, **settings).verdict for seed in range(20)]
-        print(name, dict(collections.Counter(map(str, verdicts))), flush=True)
+        results = [bt.check(estimator, spectral=False, rng=seed, **settings) for seed in range(20)]
+        print(name, dict(collections.Counter(str(result.verdict) for result in results)), flush=True)
+        for result in (result for result in results if result.verdict == "refuted"):
+            print(f"  seed {result.seed}: {result}", flush=True)
 
 
 if __name__ == "__main__":

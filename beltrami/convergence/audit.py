@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 # Its own relative change from one neighbourhood to the next. Pure noise gives about 0.5.
 _GOOD_REFERENCE, _NO_REFERENCE = 0.25, 0.4
+_FEWEST = 100  # points, which a sweep of the reference needs
 _MOST_TERMS = 130  # of a reference, which is fitted at every point
 
 
@@ -94,14 +95,16 @@ def audit(points: ArrayLike, estimator: Any = None, values: ArrayLike | None = N
         estimator: Anything with ``fit(points)`` and ``laplacian(values)``; ``LocalPolynomial()`` by default.
         values: The function, (N,) or (N, m). By default, waves about as long as the cloud is wide.
     """
-    cloud = checks.as_points(points, at_least=30)
+    cloud = checks.as_points(points, at_least=3)
     estimator = LocalPolynomial() if estimator is None else estimator
     fitted, ours = fresh(estimator, "laplacian"), isinstance(estimator, Laplacian)
     survey = Survey.of(cloud, getattr(estimator, "dim", None))
     tree, probes = Tree(cloud), probe_rows(cloud, PROBES)
     known, notes = trial_functions(cloud, probes, survey.dim, values), _notes(survey, cloud.shape[1])
     errors, why_not = np.full(len(cloud), np.nan), ""
-    if (survey.singular | survey.boundary).mean() > 0.5:
+    if len(cloud) < _FEWEST:
+        why_not = f"it takes at least {_FEWEST} points, and the figures above are rough"
+    elif (survey.singular | survey.boundary).mean() > 0.5:
         why_not = (
             f"most points are not inside a manifold of dimension {survey.dim}: they are at edges, or on none"
         )
@@ -111,7 +114,7 @@ def audit(points: ArrayLike, estimator: Any = None, values: ArrayLike | None = N
         if reference is None or change > _NO_REFERENCE:
             why_not = (
                 "no local fit settles as its neighbourhood grows: the points are too few or too noisy for Δf"
-            )
+            ) + f" (the steadiest changes by {change:.0%} a step)" * (reference is not None)
         else:
             with warnings.catch_warnings(action="ignore", category=ReliabilityWarning):
                 fitted.fit(cloud.copy(), **({"values": values} if ours else {}))

@@ -43,12 +43,14 @@ class Survey(Record):
         count = min(max(shape.neighbors, 3 * math.comb(dim + 2, 2), 24), size)
         wide = min(max(2 * count, 64), size)
         deviation, worst, width = _each(tree, count, lambda offsets, real: _roughness(offsets, real, dim))
-        radius, lean = _each(tree, wide, lambda offsets, real: _extent(offsets, real, dim))
+        radius, lean, depth = _each(tree, wide, lambda offsets, real: _extent(offsets, real, dim))
         thickness = worst / np.maximum(width, 1e-6 * radius)
         singular = (thickness > np.clip(4 * np.median(thickness), _THIN, _THICK)) | (width < 0.04 * radius)
         # The centroid of half a unit ball.
         half = math.exp(special.gammaln(dim / 2 + 1) - special.gammaln((dim + 3) / 2)) / math.sqrt(math.pi)
-        boundary = (lean > 0.7 * half) & ~singular
+        boundary = (
+            (lean > 0.7 * half) & (depth < 0.3) & ~singular
+        )  # a density gradient leans too, but has depth
         levels = -dim * np.log(radius[~boundary] if (~boundary).any() else radius)
         spread = math.sqrt(max(0, np.ptp(np.quantile(levels, [0.05, 0.95])) ** 2 - 3.29**2 / wide))
         component = _components(tree, min(max(shape.neighbors // 2, 16), size) * (1 + (dim == 1)))
@@ -100,11 +102,13 @@ def _roughness(offsets: Array, real: Mask, dim: int) -> tuple[Array, ...]:
     return np.sqrt(squares.sum(axis=1) / (offsets.shape[2] - dim)), np.sqrt(squares[:, 0]), widths[:, -1]
 
 
-def _extent(offsets: Array, real: Mask, dim: int) -> tuple[Array, Array]:
-    """The radius, and how far along the manifold the centroid lies from the centre, over the radius."""
+def _extent(offsets: Array, real: Mask, dim: int) -> tuple[Array, ...]:
+    """The radius; and over it, how far along the manifold the centroid lies, and how far points reach the other way."""
     radius = np.sqrt(np.sum(offsets**2, axis=2).max(axis=1))
-    centroid = offsets.sum(axis=1, keepdims=True) / real.sum(axis=1)[:, None, None]
-    return radius, np.linalg.norm(centroid @ _principal(offsets, real)[1][..., :dim], axis=(1, 2)) / radius
+    along = offsets @ _principal(offsets, real)[1][..., :dim] / radius[:, None, None]
+    centroid = along.sum(axis=1) / real.sum(axis=1)[:, None]
+    lean = np.linalg.norm(centroid, axis=1)
+    return radius, lean, -np.vecdot(along, centroid[:, None]).min(axis=1) / np.maximum(lean, 1e-300)
 
 
 def _components(tree: Tree, count: int) -> Indices:

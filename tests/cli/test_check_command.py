@@ -34,7 +34,7 @@ def test_a_comparison_and_a_saved_counterexample(run):
     assert (status, "PASSED: LocalPolynomial" in out, "FAILED: leaky" in out) == (1, True, True)
     example = np.load("both/2/counterexample-constants.npz")
     assert example["points"].shape == (60, 3)
-    np.testing.assert_allclose(example["found"] - example["expected"], 1, atol=1e-6)
+    np.testing.assert_allclose(example["found"] - example["expected"], 10, atol=1e-6)
     assert Path("both/comparison.png").exists()
 
 

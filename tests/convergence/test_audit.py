@@ -55,7 +55,7 @@ def test_where_two_spheres_cross_is_no_manifold():
 def test_no_reliable_estimate():
     noise = bt.audit(POINTS, values=np.random.default_rng(0).standard_normal(2000))
     constant = bt.audit(POINTS, values=np.ones(2000))
-    for found in (noise, constant):
+    for found in (noise, constant, *(bt.audit(POINTS[:size]) for size in (3, 4, 7, 19))):
         assert (found.status, np.isnan(found.estimated_error)) == ("no reliable estimate", True)
         assert "no reliable estimate" in str(found)
 

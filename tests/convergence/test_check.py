@@ -46,7 +46,7 @@ def test_a_sound_estimator_passes_in_every_sense(tmp_path):
         "ten neighbours",
         "a curvature term",
         "doubled on curves",
-        "single-precision values",
+        "single-precision points",
         "alters its input",
         "NaN near a pole",
         "drops a row",
@@ -54,7 +54,9 @@ def test_a_sound_estimator_passes_in_every_sense(tmp_path):
 )
 def test_the_cause_is_named(name):
     estimator, cause = BROKEN[name]
-    result = bt.check(estimator, **SMALL, surfaces_only=name not in ("a curvature term", "doubled on curves"))
+    result = bt.check(
+        estimator, **SMALL, surfaces_only=name not in ("a curvature term", "doubled on curves", "a fixed t")
+    )
     assert (result.passed, result.verdict) == (False, "refuted")
     assert cause in result.causes
     assert cause.capitalize() in result.diagnosis
@@ -209,7 +211,7 @@ def test_a_saved_result_is_a_baseline(tmp_path):
     first.save(path := tmp_path / "check.json")
     assert bt.Check.load(path).to_dict() == first.to_dict()
     assert_converges(bt.LocalPolynomial(4, neighbors=30), baseline=path, **settings)
-    with pytest.raises(AssertionError, match="on the sphere the pointwise error rose"):
+    with pytest.raises(AssertionError, match="on the torus the pointwise error rose"):
         assert_converges(bt.LocalPolynomial(neighbors=40), baseline=path, **settings)
 
 

@@ -13,7 +13,7 @@ from beltrami.convergence.checking.subject import RANKS, Misbehaviour, Subject
 from beltrami.manifolds.ellipsoid import Ellipsoid
 
 _DEFECT = 1e-3  # relative; fast sums and iterative solvers are allowed their tolerances
-_FAR = 1000  # an offset that costs double precision nothing, and single precision half its digits
+_FAR = 10_000  # an offset that costs double precision nothing, and single precision over half its digits
 _SIZES = (1000, 400, 150, 60)
 
 

@@ -58,17 +58,22 @@ def keeps_its_bandwidth(found: Evidence, case: Case, level: float = _SURE) -> bo
     """The slowest schedule in use, t = N^(-1/9), would shrink the smoothing by more than this allows."""
     if (trend := found.trend(case, "smoothing")) is None:
         return False
-    middle = trend.steps[len(trend.steps) // 2]
-    early, late = trend.level(most=middle - 1), trend.level(least=middle)
-    logs = replace(trend, values=np.log(trend.sizes))
-    growth = logs.level(least=middle).value - logs.level(most=middle - 1).value
-    response = max(
-        0, 1 - (early.value / 0.6) ** 2
-    )  # to the bandwidth; it fades as a kernel spans the manifold
-    allowed = np.exp(-0.08 * response * growth)
-    error = float(np.hypot(late.standard_error, allowed * early.standard_error))
-    excess = Estimate(late.value - allowed * early.value, error, late.freedom)
-    return late.interval(_SURE)[0] > 0.004 and excess.interval(level)[0] > 0
+    steps, logs = trend.steps, replace(trend, values=np.log(trend.sizes))
+    middle = steps[len(steps) // 2]
+    late = trend.level(middle)
+
+    def unshrunk(least: float) -> bool:
+        early = trend.level(least, middle - 1)
+        growth = logs.level(middle).value - logs.level(least, middle - 1).value
+        response = max(
+            0, 1 - (early.value / 0.6) ** 2
+        )  # to the bandwidth; it fades as a kernel spans the manifold
+        allowed = np.exp(-0.08 * response * growth)
+        error = float(np.hypot(late.standard_error, allowed * early.standard_error))
+        return Estimate(late.value - allowed * early.value, error, late.freedom).interval(level)[0] > 0
+
+    # A least number of neighbours can widen it on the smallest clouds alone.
+    return late.interval(_SURE)[0] > 0.004 and any(map(unshrunk, steps[: len(steps) // 2]))
 
 
 def fitted_limit(found: Evidence, dim: int, expected: Limit) -> FittedLimit:

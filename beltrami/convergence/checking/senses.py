@@ -102,7 +102,7 @@ def falls(case: str, trend: Trend, floor: float) -> Finding:
                 _OPEN,
                 "it falls too slowly, or too unevenly, to tell. Larger sizes would settle it",
             )
-        elif tail.interval(0.99)[0] > whole.value / 3:
+        elif tail.interval(0.8)[0] > whole.value / 3:
             verdict, reason = _OPEN, "it is levelling off. Larger sizes would show whether it stops"
     measured = f"from {trend.means[0]:.2g} to {trend.last:.2g}, slope {whole}"
     return Finding(case, verdict, measured, "it falls", reason, {"slope": whole.value, "last": trend.last})
