@@ -2,7 +2,7 @@ PYTHON ?= python3
 VERIFY := .venv/verify
 TEST := .venv/test
 
-.PHONY: verify test
+.PHONY: verify test docs release
 
 verify: $(VERIFY)/installed
 	$(VERIFY)/bin/beltrami verify $(ARGS)
@@ -14,6 +14,13 @@ test: $(TEST)/installed
 	$(TEST)/bin/lint-imports
 	OPENBLAS_NUM_THREADS=1 OMP_WAIT_POLICY=passive $(TEST)/bin/pytest -n 2 $(ARGS)
 
+docs: $(TEST)/installed
+	$(TEST)/bin/mkdocs build --strict
+
+# Both installs, every command in the manual, and the examples.
+release: $(TEST)/installed
+	$(TEST)/bin/pytest -m release $(ARGS)
+
 $(VERIFY)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VERIFY)
 	$(VERIFY)/bin/python -m pip install --quiet --editable .
@@ -21,5 +28,5 @@ $(VERIFY)/installed: pyproject.toml
 
 $(TEST)/installed: pyproject.toml
 	$(PYTHON) -m venv $(TEST)
-	$(TEST)/bin/python -m pip install --quiet --editable '.[test,dask,formats,geomstats]'
+	$(TEST)/bin/python -m pip install --quiet --editable '.[test,docs,dask,formats,geomstats]'
 	touch $@

@@ -3,6 +3,9 @@ import tempfile
 
 import hypothesis
 import matplotlib
+import pytest
+
+from beltrami.cli.app import main
 
 _cache = tempfile.TemporaryDirectory()
 os.environ["XDG_CACHE_HOME"] = _cache.name  # where the commands save their cells
@@ -17,3 +20,16 @@ hypothesis.settings.register_profile(
     suppress_health_check=[hypothesis.HealthCheck.too_slow],
 )
 hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    """Runs a command line in an empty folder, and gives its exit status, output and errors."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(line, *more):
+        with pytest.raises(SystemExit) as stop:
+            main([*line.split(), *more])
+        return stop.value.code, *capsys.readouterr()
+
+    return call

@@ -8,13 +8,20 @@ import numba
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Reordering sums lets loops vectorise. The other fast-math flags would break NaN and infinity.
-_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
+_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
+
+
+def _jit(function: F, **more: bool) -> F:
+    try:
+        return cast(F, numba.njit(cache=True, **_OPTIONS, **more)(function))
+    except RuntimeError:  # neither the package's folder nor the user's cache can be written to
+        return cast(F, numba.njit(**_OPTIONS, **more)(function))
 
 
 def compiled(function: F) -> F:
-    return cast(F, numba.njit(**_OPTIONS)(function))
+    return _jit(function)
 
 
 def inlined(function: F) -> F:
     """For helpers of compiled loops, which allocate nothing and so need no reference counting."""
-    return cast(F, numba.njit(**_OPTIONS, _nrt=False, forceinline=True, no_cpython_wrapper=True)(function))
+    return _jit(function, _nrt=False, forceinline=True, no_cpython_wrapper=True)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from beltrami._core import checks
 from beltrami._core.arrays import Array
 from beltrami.io import write
-from beltrami.io.cloud import Cloud, naming, read_table
+from beltrami.io.cloud import Cloud, cloud_in, naming, read_table
 
 
 def load(
@@ -21,7 +21,7 @@ def load(
     with naming(path):
         table = read_table(path, decimal)
         spare = [] if values is None else table.find(values)
-        cloud = Cloud.of(table, path.suffix, columns, spare)
+        cloud = cloud_in(table, path.suffix, columns, spare)
         if spare:
             known = table.numbers(spare)
             return cloud, known[:, 0] if len(spare) == 1 else known

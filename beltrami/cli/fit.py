@@ -35,14 +35,14 @@ def fit(
 
     from beltrami.cli import clouds, options
     from beltrami.io import write
-    from beltrami.io.cloud import Cloud, naming, read_table
+    from beltrami.io.cloud import cloud_in, naming, read_table
     from beltrami.lipschitz.classifier import LipschitzClassifier
     from beltrami.lipschitz.regressor import LipschitzRegressor
 
     with naming(table):
         read = read_table(table, decimal)
         wanted = read.find(target) if target else _columns_to_learn(read)
-        cloud = Cloud.of(read, table.suffix, columns, wanted)
+        cloud = cloud_in(read, table.suffix, columns, wanted)
         text = not read.is_numeric(wanted[0]) and (classify or wanted[0] not in read.flaws)
         if (text or classify) and len(wanted) > 1:
             raise InputError("classes are learnt from one column; name it with --target")

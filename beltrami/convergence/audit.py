@@ -22,7 +22,7 @@ from beltrami.estimators.local.polynomial import LocalPolynomial
 from beltrami.estimators.probes import probe_rows
 from beltrami.estimators.search.tree import Tree
 from beltrami.estimators.shape import PROBES, trial_functions
-from beltrami.estimators.survey import Survey
+from beltrami.estimators.survey import Survey, survey_of
 from beltrami.estimators.sweep import Sweep
 from beltrami.estimators.targets import Targets
 
@@ -98,7 +98,7 @@ def audit(points: ArrayLike, estimator: Any = None, values: ArrayLike | None = N
     cloud = checks.as_points(points, at_least=3)
     estimator = LocalPolynomial() if estimator is None else estimator
     fitted, ours = fresh(estimator, "laplacian"), isinstance(estimator, Laplacian)
-    survey = Survey.of(cloud, getattr(estimator, "dim", None))
+    survey = survey_of(cloud, getattr(estimator, "dim", None))
     tree, probes = Tree(cloud), probe_rows(cloud, PROBES)
     known, notes = trial_functions(cloud, probes, survey.dim, values), _notes(survey, cloud.shape[1])
     errors, why_not = np.full(len(cloud), np.nan), ""

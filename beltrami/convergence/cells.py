@@ -12,6 +12,7 @@ from beltrami._core.errors import InputError
 from beltrami.convergence.curve import Curve
 from beltrami.convergence.runner import Runner, Task
 
+MAX_REPLICATES = 100_000
 Measure: TypeAlias = Callable[[int, np.random.Generator], Mapping[str, float]]
 
 
@@ -31,7 +32,7 @@ def plan(sizes: Sequence[int], replicates: int | Sequence[int]) -> list[tuple[in
     if len(counts) != len(sizes):
         raise InputError(f"replicates must be one count, or one for each of the {len(sizes)} sizes")
     pairs = sorted(
-        (checks.integer(size, "a size"), checks.integer(count, "replicates"))
+        (checks.integer(size, "a size"), checks.integer(count, "replicates", at_most=MAX_REPLICATES))
         for size, count in zip(sizes, counts, strict=True)
     )
     if len(dict(pairs)) < len(pairs):

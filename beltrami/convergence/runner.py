@@ -66,7 +66,11 @@ class Runner:
         yield from known.items()
         for number, (result, said) in self._spread({n: t for n, t in enumerate(tasks) if n not in known}):
             if (path := paths[number]) is not None and tasks[number].keep(result):
-                files.write_atomically(path, json.dumps(result))
+                try:
+                    files.write_atomically(path, json.dumps(result))
+                except InputError as error:  # which must not cost the run itself
+                    warn(f"{error}. No more cells are saved")
+                    paths = [None] * len(paths)
             for message in said:
                 warnings.warn(message, stacklevel=2)
             yield number, result
@@ -143,6 +147,4 @@ def _is_ours(value: object) -> bool:
         return all(_is_ours(getattr(value, part.name)) for part in dataclasses.fields(value))
     if isinstance(value, tuple | list):
         return all(map(_is_ours, value))
-    return (
-        value is None or isinstance(value, str | int | float) or type(value).__module__.startswith("sympy.")
-    )
+    return value is None or isinstance(value, str | int | float) or hasattr(value, "free_symbols")  # SymPy's

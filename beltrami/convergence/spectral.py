@@ -14,7 +14,7 @@ from beltrami._core.errors import InputError, NotKnownError, ReliabilityWarning
 from beltrami._core.records import Record
 from beltrami.convergence import cells
 from beltrami.convergence.runner import Runner
-from beltrami.convergence.study import Study, declared_limit, fresh
+from beltrami.convergence.study import Study, declared_limit, fresh, summarised
 from beltrami.manifolds.formula import Formula
 from beltrami.manifolds.manifold import Manifold
 from beltrami.manifolds.sample import Sample
@@ -96,7 +96,9 @@ def spectral_study(
     }
     return SpectralStudy(
         *(
-            Study.of(curves[part], curves[f"largest of {part}"], curves["flagged"], quantity=part, **setting)
+            summarised(
+                curves[part], curves[f"largest of {part}"], curves["flagged"], quantity=part, **setting
+            )
             for part in ("eigenvalues", "eigenspaces")
         )
     )

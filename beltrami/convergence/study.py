@@ -45,16 +45,6 @@ class Rate(Record):
     low: float
     high: float
 
-    @classmethod
-    def of(cls, curve: Curve) -> "Rate":
-        slope = curve.slope()
-        if curve.counts.min() == 1 and math.isfinite(slope.value):  # only the scatter about the line is left
-            if len(curve) == 2:
-                return cls(slope.value, -math.inf, math.inf)
-            scatter = stats.linregress(np.log(curve.x), np.log(curve.means)).stderr
-            slope = Estimate(slope.value, float(scatter), len(curve) - 2)
-        return cls(slope.value, *slope.interval())
-
     def __str__(self) -> str:
         return f"{self.slope:.3f} [{self.low:.3f}, {self.high:.3f}]"
 
@@ -203,7 +193,7 @@ def study(
     name = ("study", estimator, function, quantity, str(law), sampling, noise, value_noise, limit, most)
     curves = cells.replicate(measure, sizes, replicates, seed, runner, name)
     has_theory = plain and manifold.boundary is None and (law.is_uniform or limit == declared)
-    return Study.of(
+    return summarised(
         curves["error"],
         curves["largest"],
         curves["flagged"],
@@ -220,6 +210,16 @@ def study(
         if has_theory and hasattr(estimator, "expected_slope")
         else None,
     )
+
+
+def summarised(curve: Curve) -> "Rate":
+    slope = curve.slope()
+    if curve.counts.min() == 1 and math.isfinite(slope.value):  # only the scatter about the line is left
+        if len(curve) == 2:
+            return Study(slope.value, -math.inf, math.inf)
+        scatter = stats.linregress(np.log(curve.x), np.log(curve.means)).stderr
+        slope = Estimate(slope.value, float(scatter), len(curve) - 2)
+    return Study(slope.value, *slope.interval())
 
 
 def fresh(estimator: Any, *methods: str) -> Any:

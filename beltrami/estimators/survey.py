@@ -34,38 +34,36 @@ class Survey(Record):
     boundary: Mask  # the neighbours lie to one side
     singular: Mask  # the neighbourhood is no manifold of this dimension
 
-    @classmethod
-    def of(cls, points: Array, dim: int | None = None) -> "Survey":
-        distinct, sites = np.unique(points + 0.0, axis=0, return_inverse=True)
-        tree = Tree(distinct)
-        shape = Shape.of(tree, dim)
-        dim, size = shape.dim, len(tree)
-        count = min(max(shape.neighbors, 3 * math.comb(dim + 2, 2), 24), size)
-        wide = min(max(2 * count, 64), size)
-        deviation, worst, width = _each(tree, count, lambda offsets, real: _roughness(offsets, real, dim))
-        radius, lean, depth = _each(tree, wide, lambda offsets, real: _extent(offsets, real, dim))
-        thickness = worst / np.maximum(width, 1e-6 * radius)
-        singular = (thickness > np.clip(4 * np.median(thickness), _THIN, _THICK)) | (width < 0.04 * radius)
-        # The centroid of half a unit ball.
-        half = math.exp(special.gammaln(dim / 2 + 1) - special.gammaln((dim + 3) / 2)) / math.sqrt(math.pi)
-        boundary = (
-            (lean > 0.7 * half) & (depth < 0.3) & ~singular
-        )  # a density gradient leans too, but has depth
-        levels = -dim * np.log(radius[~boundary] if (~boundary).any() else radius)
-        spread = math.sqrt(max(0, np.ptp(np.quantile(levels, [0.05, 0.95])) ** 2 - 3.29**2 / wide))
-        component = _components(tree, min(max(shape.neighbors // 2, 16), size) * (1 + (dim == 1)))
-        return cls(
-            dim=dim,
-            spacing=shape.spacing,
-            noise=float(np.median(deviation)),
-            density_spread=math.exp(spread),
-            duplicates=len(points) - size,
-            components=int(component.max()) + 1,
-            component=component[sites],
-            thickness=thickness[sites],
-            boundary=boundary[sites],
-            singular=singular[sites],
-        )
+
+def survey_of(points: Array, dim: int | None = None) -> Survey:
+    distinct, sites = np.unique(points + 0.0, axis=0, return_inverse=True)
+    tree = Tree(distinct)
+    shape = Shape.of(tree, dim)
+    dim, size = shape.dim, len(tree)
+    count = min(max(shape.neighbors, 3 * math.comb(dim + 2, 2), 24), size)
+    wide = min(max(2 * count, 64), size)
+    deviation, worst, width = _each(tree, count, lambda offsets, real: _roughness(offsets, real, dim))
+    radius, lean, depth = _each(tree, wide, lambda offsets, real: _extent(offsets, real, dim))
+    thickness = worst / np.maximum(width, 1e-6 * radius)
+    singular = (thickness > np.clip(4 * np.median(thickness), _THIN, _THICK)) | (width < 0.04 * radius)
+    # The centroid of half a unit ball.
+    half = math.exp(special.gammaln(dim / 2 + 1) - special.gammaln((dim + 3) / 2)) / math.sqrt(math.pi)
+    boundary = (lean > 0.7 * half) & (depth < 0.3) & ~singular  # a density gradient leans too, but has depth
+    levels = -dim * np.log(radius[~boundary] if (~boundary).any() else radius)
+    spread = math.sqrt(max(0, np.ptp(np.quantile(levels, [0.05, 0.95])) ** 2 - 3.29**2 / wide))
+    component = _components(tree, min(max(shape.neighbors // 2, 16), size) * (1 + (dim == 1)))
+    return Survey(
+        dim=dim,
+        spacing=shape.spacing,
+        noise=float(np.median(deviation)),
+        density_spread=math.exp(spread),
+        duplicates=len(points) - size,
+        components=int(component.max()) + 1,
+        component=component[sites],
+        thickness=thickness[sites],
+        boundary=boundary[sites],
+        singular=singular[sites],
+    )
 
 
 def _each(tree: Tree, count: int, measure: Callable[[Array, Mask], tuple[Array, ...]]) -> Array:

@@ -41,20 +41,6 @@ class Cloud:
     colors: Array | None
     values: dict[str, NDArray[Any]]  # every other column, of numbers or of text
 
-    @classmethod
-    def of(cls, table: Table, suffix: str, columns: Columns | None, spare: list[int]) -> "Cloud":
-        found = roles(
-            table, None if columns is None else table.find(columns), spare, suffix.lower() in _SPATIAL
-        )
-        if not found.coordinates:
-            raise InputError("no column holds coordinates. Name them with columns= or --columns")
-        names, taken = table.names, {column for role in found for column in role}
-        normals, colors = (table.numbers(role, gaps=True) if role else None for role in found[1:])
-        values = {name: table.columns[column] for column, name in enumerate(names) if column not in taken}
-        return cls(
-            table.numbers(found.coordinates), [names[c] for c in found.coordinates], normals, colors, values
-        )
-
     def __len__(self) -> int:
         return len(self.points)
 
@@ -76,7 +62,19 @@ def read_cloud(path: str | Path, columns: Columns | None = None, *, decimal: str
         decimal: "." or ",", for a text file that could have either.
     """
     with naming(Path(path)):
-        return Cloud.of(read_table(Path(path), decimal), Path(path).suffix, columns, [])
+        return cloud_in(read_table(Path(path), decimal), Path(path).suffix, columns, [])
+
+
+def cloud_in(table: Table, suffix: str, columns: Columns | None, spare: list[int]) -> Cloud:
+    found = roles(table, None if columns is None else table.find(columns), spare, suffix.lower() in _SPATIAL)
+    if not found.coordinates:
+        raise InputError("no column holds coordinates. Name them with columns= or --columns")
+    names, taken = table.names, {column for role in found for column in role}
+    normals, colors = (table.numbers(role, gaps=True) if role else None for role in found[1:])
+    values = {name: table.columns[column] for column, name in enumerate(names) if column not in taken}
+    return Cloud(
+        table.numbers(found.coordinates), [names[c] for c in found.coordinates], normals, colors, values
+    )
 
 
 def read_table(path: Path, decimal: str | None) -> Table:

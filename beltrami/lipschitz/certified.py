@@ -17,7 +17,7 @@ from beltrami.lipschitz.graph import Graph
 from beltrami.lipschitz.problem import Problem
 from beltrami.lipschitz.program import Program
 from beltrami.lipschitz.shortest_paths import BetweenLabels
-from beltrami.lipschitz.solution import History, Snapshot, Solution, Status
+from beltrami.lipschitz.solution import History, Snapshot, Solution, Status, flat_solution
 
 _PATIENCE = 8
 
@@ -67,7 +67,7 @@ def solve(
     """One of ``epsilon`` and ``lipschitz`` is None."""
     tolerance, max_steps = checks.positive(tolerance, "tolerance"), checks.integer(max_steps, "max_steps")
     if problem.loss(problem.flattest) <= max(epsilon or 0, problem.least_loss * (1 + 1e-14)):
-        return Solution.flat(problem)
+        return flat_solution(problem)
     reduction = BetweenLabels(problem) if BetweenLabels.pays(problem) else None
     smaller = _without_tiny_edges(problem if reduction is None else reduction.problem, epsilon)
     with serial_blas():

@@ -13,10 +13,10 @@ from beltrami._core.errors import InputError, warn
 from beltrami._core.threads import serial_blas
 from beltrami.lipschitz.certificate import Certificate, Forest
 from beltrami.lipschitz.cholesky import SparseCholesky
-from beltrami.lipschitz.envelopes import between_envelopes
 from beltrami.lipschitz.graph import Graph
 from beltrami.lipschitz.problem import Problem
-from beltrami.lipschitz.solution import History, Snapshot, Solution, Status
+from beltrami.lipschitz.shortest_paths import Paths
+from beltrami.lipschitz.solution import History, Snapshot, Solution, Status, flat_solution
 
 _CHECK_EVERY = 5
 _MOMENTUM = 0.8
@@ -50,7 +50,7 @@ def dual_ascent(
 
 def _ascend(problem: Problem, epsilon: float, tolerance: float, max_steps: int) -> Solution:
     if problem.loss(problem.flattest) <= epsilon:
-        return Solution.flat(problem)
+        return flat_solution(problem)
     graph, spread, count = problem.graph, problem.spread, len(problem.y)
     active = graph.lengths > 0
     slope = sparse.csr_array(sparse.diags_array(1 / graph.lengths[active]) @ graph.incidence[active] @ spread)
@@ -97,7 +97,7 @@ class _Bounds:
 
     def __init__(self, problem: Problem, epsilon: float) -> None:
         self._problem, self._epsilon = problem, epsilon
-        self._forest = Forest.spanning(problem.graph, problem.roots)
+        self._forest, self._paths = Forest.spanning(problem.graph, problem.roots), Paths(problem.graph)
         self.proof, self.lower = Certificate.of(problem, None), 0.0
         self.best, self.upper = problem.closest, problem.graph.lipschitz(problem.closest)
 
@@ -113,7 +113,7 @@ class _Bounds:
     def offer_values(self, values: Array, smooth: Callable[[Array], Array]) -> None:
         """Envelopes tame the values to the lower bound, and then each of three ways restores the loss."""
         problem, graph, known = self._problem, self._problem.graph, self._problem.labelled
-        tamed = between_envelopes(graph, known, values[known], self.lower)[:, None]
+        tamed = self._paths.between_envelopes(known, values[known], self.lower)[:, None]
         miss = problem.closest - tamed
         smoothed = problem.spread @ smooth(problem.spread[known].T @ miss[known, 0])
         ways = (smoothed[:, None], tamed - problem.flattest)

@@ -15,6 +15,25 @@ from beltrami.lipschitz.problem import Problem
 Numbers = NDArray[np.uint32]  # half the memory traffic, and no test for a negative index
 
 
+class Paths:
+    def __init__(self, graph: Graph) -> None:
+        self._lists = _adjacency(graph.size, graph.edges, graph.lengths)
+
+    def search(self, sources: Indices, heights: Array) -> tuple[Array, Numbers]:
+        """min_j (height_j + d(·, source_j)), and the edge by which each point is reached."""
+        return _search(*self._lists, sources, heights)
+
+    def between_envelopes(self, sources: Indices, values: Array, lipschitz: float) -> Array:
+        """The mean of min_j (v_j + L d(·, j)) and max_j (v_j - L d(·, j)), which is L-Lipschitz.
+
+        It extends the values at ``sources`` if they are L-Lipschitz, and otherwise moves them as little as can be.
+        """
+        slope = lipschitz or 1e-100  # a flat function is the limit
+        heights = ((values - values.min()) / slope, (values.max() - values) / slope)
+        up, down = map_blocks(lambda k: self.search(sources, heights[k.start])[0], 2, 1)
+        return np.asarray(values.min() + values.max() + slope * (up - down)) / 2
+
+
 class BetweenLabels:
     """``problem`` is the same problem on the labelled points alone, joined by their distances in the graph."""
 
@@ -25,11 +44,11 @@ class BetweenLabels:
 
     def __init__(self, problem: Problem) -> None:
         self._graph, self._labelled, count = problem.graph, problem.labelled, len(problem.y)
-        self._lists = _adjacency(self._graph.size, self._graph.edges, self._graph.lengths)
+        self._paths = Paths(self._graph)
         distances = np.full((count, count), np.inf)
 
         def search(one: slice) -> Numbers:
-            reach, arrivals = _search(*self._lists, self._labelled[one], np.zeros(1))
+            reach, arrivals = self._paths.search(self._labelled[one], np.zeros(1))
             distances[one, one.stop :] = reach[self._labelled[one.stop :]]
             return arrivals
 
@@ -39,10 +58,8 @@ class BetweenLabels:
     def extend(self, values: Array) -> Array:
         """Midway between the least and the greatest extension with the same constant."""
         constant, sites, f = self.problem.graph.lipschitz(values), self._graph.sites, values[:, 0]
-        heights = ((f - f.min()) / constant, (f.max() - f) / constant)
-        up, down = map_blocks(lambda k: _search(*self._lists, self._labelled, heights[k.start])[0], 2, 1)
         at_sites = np.empty(self._graph.size)
-        at_sites[sites] = (f.min() + f.max() + constant * (up - down)) / 2
+        at_sites[sites] = self._paths.between_envelopes(self._labelled, f, constant)
         at_sites[sites[self._labelled]] = f  # as they are, to the last digit
         return at_sites[sites, None]
 

@@ -69,19 +69,19 @@ class Solution(Record):
     history: History
     certificate: Certificate
 
-    @classmethod
-    def flat(cls, problem: Problem) -> "Solution":
-        """For a loss that constants can reach."""
-        loss, lam = problem.loss(problem.flattest), np.ones(problem.graph.size)
-        history, values = (
-            History.of([Snapshot(0, loss, 0.0, 0.0, 0.0, lam)]),
-            problem.flattest.reshape(problem.shape),
-        )
-        message, proof = "a constant on each component is enough", Certificate.of(problem, None)
-        return cls(values, loss, 0.0, 0.0, 0.0, lam, Status.CONVERGED, message, history, proof)
-
     def __repr__(self) -> str:
         return (
             f"Solution({self.status}: {self.lower_bound:.7g} ≤ L ≤ {self.lipschitz:.7g} on this graph, "
             f"loss {self.loss:.6g}, μ = {self.mu:.5g})"
         )
+
+
+def flat_solution(problem: Problem) -> Solution:
+    """For a loss that constants can reach."""
+    loss, lam = problem.loss(problem.flattest), np.ones(problem.graph.size)
+    history, values = (
+        History.of([Snapshot(0, loss, 0.0, 0.0, 0.0, lam)]),
+        problem.flattest.reshape(problem.shape),
+    )
+    message, proof = "a constant on each component is enough", Certificate.of(problem, None)
+    return Solution(values, loss, 0.0, 0.0, 0.0, lam, Status.CONVERGED, message, history, proof)

@@ -79,7 +79,9 @@ class Calculus:
 
     def evaluator(self, expressions: Sequence[sympy.Expr]) -> Callable[[Array], Array]:
         """A NumPy function from coordinates, (n, m), to the values of the expressions, (n, len)."""
-        function = sympy.lambdify(self.coordinates, list(expressions), ["scipy", "numpy"], cse=_shared_terms)
+        function = sympy.lambdify(
+            self.coordinates, list(map(machine_sized, expressions)), ["scipy", "numpy"], cse=_shared_terms
+        )
 
         def evaluate(coordinates: Array) -> Array:
             values = np.empty((len(coordinates), len(expressions)))
@@ -91,6 +93,12 @@ class Calculus:
             return values
 
         return evaluate
+
+
+def machine_sized(expression: sympy.Expr) -> sympy.Expr:
+    """Rounds fractions too long for a machine's integers, which NumPy refuses and SymPy would factor."""
+    long = [number for number in expression.atoms(sympy.Rational) if max(abs(number.p), number.q) >= 2**63]
+    return expression.xreplace({number: sympy.Float(number, 17) for number in long})
 
 
 def _shared_terms(

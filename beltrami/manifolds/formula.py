@@ -16,25 +16,27 @@ from sympy.core.function import AppliedUndef
 from beltrami._core import checks
 from beltrami._core.arrays import Array
 from beltrami._core.errors import InputError, unknown_name
-from beltrami.manifolds.calculus import Calculus
+from beltrami.manifolds import kinks
+from beltrami.manifolds.calculus import Calculus, machine_sized
 
 Formula: TypeAlias = Any  # text, a number or a SymPy expression
 
 MAX_LENGTH = 4000
-MAX_DEPTH = 200
-MAX_EXPONENT = 1000
-_MAX_BITS = 4096  # of an exact number; (9**999)**999 would otherwise be multiplied out
+MAX_CHAIN = 200  # operations in a row, as in a long sum
+MAX_DEPTH = 30  # levels, once sums and products are flat. A second derivative grows as their fourth power
+MAX_EXPONENT = 100
 
-_UNARY = "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp log sqrt sign"
+_UNARY = "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp log sqrt"
 _FUNCTIONS: dict[str, tuple[Callable[..., Any], int]] = {
     **{name: (getattr(sympy, name), 1) for name in _UNARY.split()},
     **{f"arc{name}": (getattr(sympy, f"a{name}"), 1) for name in ("sin", "cos", "tan")},
     "ln": (sympy.log, 1),
-    "abs": (sympy.Abs, 1),
-    "Abs": (sympy.Abs, 1),
+    "abs": (kinks.Abs, 1),
+    "Abs": (kinks.Abs, 1),
+    "sign": (kinks.sign, 1),
     "atan2": (sympy.atan2, 2),
-    "min": (sympy.Min, 2),
-    "max": (sympy.Max, 2),
+    "min": (kinks.Min, 2),
+    "max": (kinks.Max, 2),
 }
 _CONSTANTS = {"pi": sympy.pi, "e": sympy.E, "E": sympy.E}
 
@@ -79,7 +81,8 @@ def _adopt(expression: sympy.Expr, symbols: Mapping[str, sympy.Symbol]) -> sympy
     """Match by name, since the caller's Symbol('x') is not our real one."""
     for call in expression.atoms(AppliedUndef):
         raise unknown_name("function", str(call.func), _FUNCTIONS)
-    return expression.xreplace({old: _look_up(str(old), symbols) for old in expression.free_symbols})
+    renamed = {old: new for old in expression.free_symbols if (new := _look_up(str(old), symbols)) != old}
+    return kinks.adopted(expression.xreplace(renamed)) if renamed else expression
 
 
 def _look_up(name: str, symbols: Mapping[str, sympy.Symbol]) -> sympy.Expr:
@@ -97,16 +100,36 @@ def _read(text: str, symbols: Mapping[str, sympy.Symbol]) -> sympy.Expr:
         tree = ast.parse(" ".join(text.replace("^", "**").split()), mode="eval")
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         cause = getattr(error, "msg", "it is nested too deeply")
-        raise InputError(f"cannot read the formula {text!r}: {cause}. Write products as 2*x*y") from None
-    return _build(tree.body, {**symbols, **_CONSTANTS}, MAX_DEPTH)
+        raise InputError(f"cannot read the formula {text!r:.200}: {cause}. Write products as 2*x*y") from None
+    return _checked(tree.body, {**symbols, **_CONSTANTS}, MAX_CHAIN)
 
 
-def _build(node: ast.expr, names: Mapping[str, sympy.Expr], depth: int) -> sympy.Expr:
-    if depth == 0:
-        raise InputError(f"a formula may nest at most {MAX_DEPTH} operations")
+def _checked(node: ast.expr, names: Mapping[str, sympy.Expr], chain: int) -> sympy.Expr:
+    """Each part is held to the limits as it is made, since SymPy would set to work on a huge one at once."""
+    if chain == 0:
+        raise InputError(f"a formula may have at most {MAX_CHAIN} operations in a row")
+    try:
+        part = machine_sized(_build(node, names, chain))
+        if part.is_number and not math.isfinite(float(part)):
+            raise OverflowError
+    except InputError:
+        raise
+    except (TypeError, ValueError, ArithmeticError):
+        raise InputError(f"{ast.unparse(node)!r:.200} is not real and finite") from None
+    if _depth(part) > MAX_DEPTH:
+        raise InputError(f"a formula may nest at most {MAX_DEPTH} levels")
+    if any(power.exp.is_Number and abs(power.exp) > MAX_EXPONENT for power in part.atoms(sympy.Pow)):
+        raise _too_large()
+    return part
 
+
+def _depth(expression: sympy.Expr) -> int:
+    return max((1 + _depth(part) for part in expression.args), default=0)
+
+
+def _build(node: ast.expr, names: Mapping[str, sympy.Expr], chain: int) -> sympy.Expr:
     def build(child: ast.expr) -> sympy.Expr:
-        return _build(child, names, depth - 1)
+        return _checked(child, names, chain - 1)
 
     match node:
         case ast.Constant(value=int() as value) if not isinstance(value, bool):
@@ -127,11 +150,7 @@ def _build(node: ast.expr, names: Mapping[str, sympy.Expr], depth: int) -> sympy
             function, arity = _FUNCTIONS[name]
             if len(arguments) != arity:
                 raise InputError(f"{name} takes {arity} argument{'s' * (arity > 1)}; got {len(arguments)}")
-            operands = [build(argument) for argument in arguments]
-            try:
-                return function(*operands)
-            except (TypeError, ValueError):
-                raise InputError(f"{ast.unparse(node)!r} is not real and finite") from None
+            return function(*map(build, arguments))
     raise InputError(
         f"{ast.unparse(node)!r} is not allowed in a formula: use numbers, coordinates, + - * / ** "
         "and functions such as sin and exp"
@@ -139,12 +158,15 @@ def _build(node: ast.expr, names: Mapping[str, sympy.Expr], depth: int) -> sympy
 
 
 def _power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
-    if exponent.is_number and exponent.is_finite:
-        size = abs(exponent.evalf())
-        bits = max((max(abs(r.p), r.q).bit_length() for r in base.atoms(sympy.Rational)), default=1)
-        if size > MAX_EXPONENT or size * bits > _MAX_BITS:
-            raise InputError(f"a power in the formula is too large; exponents may reach {MAX_EXPONENT}")
+    if exponent.is_number and abs(float(exponent)) > MAX_EXPONENT and base is not sympy.E:
+        raise _too_large()
+    if base.is_zero and not exponent.is_number:
+        raise ValueError  # it jumps from 0 to 1 to infinity, and has no derivative
     return base**exponent
+
+
+def _too_large() -> InputError:
+    return InputError(f"a power in the formula is too large; exponents may reach {MAX_EXPONENT}")
 
 
 _OPERATORS: dict[type[ast.operator], Callable[[Any, Any], Any]] = {

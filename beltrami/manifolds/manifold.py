@@ -22,6 +22,7 @@ from beltrami.manifolds.function import Function
 from beltrami.manifolds.sample import Sample
 
 MAX_DIM = 100
+MAX_MODES = 2000
 _MAX_NODES = 3_000_000
 
 
@@ -252,12 +253,14 @@ class Manifold(ABC):
 
     def eigenvalues(self, count: int) -> Array:
         """The ``count`` lowest eigenvalues of -Δ, ascending and repeated by multiplicity."""
-        return np.array([value for value, _ in islice(self._eigenpairs(), checks.integer(count, "count"))])
+        return np.array([value for value, _ in self._lowest(count)])
 
     def eigenfunctions(self, count: int) -> list[Function]:
         """Mutually orthogonal eigenfunctions for ``eigenvalues(count)``. They are not normalised."""
-        pairs = islice(self._eigenpairs(), checks.integer(count, "count"))
-        return [self.function(expression) for _, expression in pairs]
+        return [self.function(expression) for _, expression in self._lowest(count)]
+
+    def _lowest(self, count: int) -> Iterator[tuple[float, sympy.Expr]]:
+        return islice(self._eigenpairs(), checks.integer(count, "the number of modes", at_most=MAX_MODES))
 
     def __getstate__(self) -> dict[str, Any]:
         """Leaves out the cached functions that SymPy generated, which cannot be pickled."""

@@ -3,10 +3,12 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, get_args
 
 from numpy.typing import ArrayLike
 
+from beltrami._core import checks
+from beltrami._core.errors import InputError
 from beltrami._core.records import Record
 
 if TYPE_CHECKING:
@@ -24,6 +26,13 @@ class Series:
     low: ArrayLike | None = None
     high: ArrayLike | None = None
     style: Literal["data", "points", "line", "fit", "theory", "guide"] = "data"
+
+    def __post_init__(self) -> None:
+        checks.choice(self.style, "style", get_args(Series.__annotations__["style"]))
+        given = [part for part in (self.x, self.y, self.low, self.high) if part is not None]
+        shapes = [checks.as_real(part, f"the series {self.label!r}").shape for part in given]
+        if len(given) < 2 or len(set(shapes)) > 1 or len(shapes[0]) != 1:
+            raise InputError(f"the series {self.label!r} needs lists of one length; got shapes {shapes}")
 
 
 class Drawable(ABC):

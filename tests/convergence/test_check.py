@@ -143,7 +143,7 @@ def test_a_gradient_matrix_and_a_hessian():
 
 def program(tmp_path, code, arguments=""):
     (tmp_path / "a program.py").write_text(f"import sys, time\n{code}")
-    return bt.Program(f"{shlex.join([sys.executable, str(tmp_path / 'a program.py')])} {arguments}", 5)
+    return bt.Program(f"{shlex.join([sys.executable, str(tmp_path / 'a program.py')])} {arguments}")
 
 
 def test_a_program_exchanges_files(tmp_path):

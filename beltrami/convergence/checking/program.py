@@ -29,7 +29,6 @@ class Program:
     """
 
     command: str
-    time_limit: float = 60
 
     def __post_init__(self) -> None:
         if shutil.which(self._words[0]) is None:
@@ -49,14 +48,14 @@ class Program:
     def takes_values(self) -> bool:
         return any("{values}" in word for word in self._words)
 
-    def __call__(self, points: Array, values: Array | None = None) -> Any:
+    def __call__(self, points: Array, values: Array | None = None, *, time_limit: float | None = None) -> Any:
         with tempfile.TemporaryDirectory() as name:
             folder, words = Path(name), self._words
             for key, array in (("points", points), ("values", values), ("output", None)):
                 words = [word.replace(f"{{{key}}}", str(folder / f"{key}.csv")) for word in words]
                 if array is not None:
                     np.savetxt(folder / f"{key}.csv", array, "%.17g", ",")
-            self._run(words, folder)
+            self._run(words, folder, time_limit)
             answer = folder / ("output.csv" if "{output}" in str(self._words) else "printed")
             if not answer.exists():
                 raise InputError("the program wrote no output")
@@ -66,11 +65,11 @@ class Program:
             table = read_text(answer.read_bytes(), ".")
         return table.numbers(range(len(table.columns)), gaps=True)
 
-    def _run(self, words: list[str], folder: Path) -> None:
+    def _run(self, words: list[str], folder: Path, time_limit: float | None) -> None:
         with (folder / "printed").open("wb") as printed, (folder / "errors").open("wb") as errors:
             process = psutil.Popen(words, stdin=subprocess.DEVNULL, stdout=printed, stderr=errors)
             try:
-                status = process.wait(self.time_limit)
+                status = process.wait(time_limit)
             except psutil.TimeoutExpired:
                 raise TimeoutError from None
             finally:

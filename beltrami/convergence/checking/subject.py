@@ -1,5 +1,6 @@
 """One way to call an estimator, whatever form it comes in."""
 
+import functools
 import inspect
 import math
 import signal
@@ -62,8 +63,6 @@ class Subject:
                 estimator = estimator()
             except TypeError as error:
                 raise InputError(f"pass an estimator, not its class: {error}") from None
-        if isinstance(estimator, Program):
-            estimator = replace(estimator, time_limit=time_limit)
         form = _form_of(estimator) if form is None else _FORMS[checks.choice(form, "form", _FORMS)]
         if form == "object":
             fresh(
@@ -110,11 +109,14 @@ class Subject:
         return Misbehaviour(f"it is too slow: over {self.time_limit:g} s", slow=True)
 
     def _build(self, points: Array) -> Built:
+        call = self.estimator
+        if isinstance(call, Program):
+            call = functools.partial(call, time_limit=self.time_limit)
         if self.form == "function":
-            return Built(lambda values: _untouched(self.estimator, points=points, values=values))
+            return Built(lambda values: _untouched(call, points=points, values=values))
         with self.guard():
             if self.form == "matrix":
-                return _from_matrix(_untouched(self.estimator, points=points), len(points), self.quantity)
+                return _from_matrix(_untouched(call, points=points), len(points), self.quantity)
             fitted = fresh(self.estimator)
             _untouched(fitted.fit, points=points)
             if not hasattr(fitted, self.quantity):

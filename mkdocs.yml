@@ -1,0 +1,22 @@
+site_name: beltrami
+site_description: Whether estimators on point clouds converge, to what, and how fast.
+use_directory_urls: false
+theme:
+  name: material
+  font: false
+  features: [navigation.sections, content.code.copy]
+markdown_extensions: [pymdownx.highlight, pymdownx.superfences, {toc: {permalink: true}}]
+validation: {omitted_files: warn, absolute_links: warn, unrecognized_links: warn, anchors: warn}
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options: {show_source: false, show_root_heading: true, inherited_members: true, show_if_no_docstring: false}
+nav:
+  - index.md
+  - Walk-throughs: [property-tests.md, rate-plot.md, validating.md]
+  - Topics:
+      [choosing.md, estimators.md, audit.md, files.md, check.md, gallery.md, manifolds.md, studies.md, verdicts.md,
+       corrections.md, lipschitz.md, experiments.md]
+  - Look-up: [limits.md, performance.md, benchmarks.md, reference.md, architecture.md]
