@@ -61,10 +61,8 @@ def check(
     from beltrami.convergence.checking.program import Program
     from beltrami.convergence.checking.result import Check
 
-    aside, before = (
-        contextlib.redirect_stdout(sys.stderr),
-        baseline and Check.load(baseline),
-    )  # their code may print
+    aside = contextlib.redirect_stdout(sys.stderr)  # their code may print
+    before = baseline and Check.load(baseline)
     with aside:
         estimators = {name: _load(name) for name in targets or []} | {
             line: Program(line) for line in command or []

@@ -160,10 +160,8 @@ def claim(statement: str, *, rule: str = "", **details: Any) -> Callable[[Callab
     """
 
     def declare(measure: Callable[[Run], Evidence]) -> Claim:
-        name, words = (
-            measure.__name__.lower().replace("_", "-"),
-            " ".join((rule or measure.__doc__ or "").split()),
-        )
+        name = measure.__name__.lower().replace("_", "-")
+        words = " ".join((rule or measure.__doc__ or "").split())
         return Claim(**{"id": name, **details}, statement=statement, rule=words, measure=measure)
 
     return declare

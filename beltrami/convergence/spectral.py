@@ -26,9 +26,7 @@ class SpectralStudy(Record, Drawable):
     """Two studies of the same samples. Their ``flagged`` is the fraction of modes marked as spurious."""
 
     eigenvalues: Study  # the mean relative error of those that are not zero
-    eigenspaces: (
-        Study  # the root mean square sine of the angles between each estimated space and the exact one
-    )
+    eigenspaces: Study  # the root mean square sine of the angles between estimated and exact spaces
 
     def panel(self) -> Panel:
         studies = (self.eigenvalues, self.eigenspaces)
@@ -60,11 +58,9 @@ def spectral_study(
     if not isinstance(manifold, Manifold):
         raise InputError(f"manifold must be one, such as Sphere(); got {manifold!r}")
     fresh(estimator, "spectrum")
-    limit, law, seed = (
-        declared_limit(estimator, manifold.dim),
-        manifold.density(density),
-        cells.root_seed(rng),
-    )
+    limit = declared_limit(estimator, manifold.dim)
+    law = manifold.density(density)
+    seed = cells.root_seed(rng)
     if not law.is_uniform and (limit.drift or limit.density_power):
         raise NotKnownError(f"the spectrum of {limit} has no closed form under the density {law}")
     modes = whole_spaces(manifold, checks.integer(modes, "modes", at_least=2))
@@ -73,9 +69,8 @@ def spectral_study(
     def measure(size: int, rng: np.random.Generator) -> dict[str, float]:
         sample, fitted = manifold.sample(size, law, rng, sampling=sampling, noise=noise), fresh(estimator)
         fitted.fit(sample.points.copy())
-        with warnings.catch_warnings(
-            action="ignore", category=ReliabilityWarning
-        ):  # they are counted instead
+        # Spurious modes are counted instead.
+        with warnings.catch_warnings(action="ignore", category=ReliabilityWarning):
             found = fitted.spectrum(modes)
         values, vectors = found
         flagged = float(np.mean(getattr(found, "spurious", 0)))

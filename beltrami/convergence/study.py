@@ -71,20 +71,6 @@ class Study(Record, Drawable):
     expected_slope: float | None
     status: StudyStatus
 
-    @classmethod
-    def of(cls, error: Curve, largest: Curve, flagged: Curve, **setting: Any) -> "Study":
-        status = StudyStatus.AT_FLOOR if error.means.min() < ROUNDING_FLOOR else StudyStatus.COMPLETE
-        return cls(
-            sizes=[int(size) for size in error.x],
-            errors=error.means,
-            largest_errors=largest.means,
-            flagged=flagged.means,
-            replicate_errors=error.replicates,
-            rate=Rate.of(error),
-            status=StudyStatus.INCOMPLETE if flagged.means.any() else status,
-            **setting,
-        )
-
     @property
     def curve(self) -> Curve:
         return Curve(self.sizes, self.replicate_errors)
@@ -156,10 +142,8 @@ def study(
     if np.ndim(sizes) != 1 or len(sizes) < 2:
         raise InputError(f"a rate needs at least two sizes; got {sizes!r}")
     manifold, seed = function.manifold, cells.root_seed(rng)
-    law, declared = (
-        manifold.sample(1, density, 0, sampling=sampling).density,
-        declared_limit(estimator, manifold.dim),
-    )
+    law = manifold.sample(1, density, 0, sampling=sampling).density
+    declared = declared_limit(estimator, manifold.dim)
     limit = declared if expected is None else expected
     if not isinstance(limit, Limit):
         raise InputError(f"expected must be a Limit; got {limit!r}")
@@ -212,14 +196,28 @@ def study(
     )
 
 
-def summarised(curve: Curve) -> "Rate":
+def summarised(error: Curve, largest: Curve, flagged: Curve, **setting: Any) -> Study:
+    status = StudyStatus.AT_FLOOR if error.means.min() < ROUNDING_FLOOR else StudyStatus.COMPLETE
+    return Study(
+        sizes=[int(size) for size in error.x],
+        errors=error.means,
+        largest_errors=largest.means,
+        flagged=flagged.means,
+        replicate_errors=error.replicates,
+        rate=_rate_of(error),
+        status=StudyStatus.INCOMPLETE if flagged.means.any() else status,
+        **setting,
+    )
+
+
+def _rate_of(curve: Curve) -> Rate:
     slope = curve.slope()
     if curve.counts.min() == 1 and math.isfinite(slope.value):  # only the scatter about the line is left
         if len(curve) == 2:
-            return Study(slope.value, -math.inf, math.inf)
+            return Rate(slope.value, -math.inf, math.inf)
         scatter = stats.linregress(np.log(curve.x), np.log(curve.means)).stderr
         slope = Estimate(slope.value, float(scatter), len(curve) - 2)
-    return Study(slope.value, *slope.interval())
+    return Rate(slope.value, *slope.interval())
 
 
 def fresh(estimator: Any, *methods: str) -> Any:

@@ -78,10 +78,8 @@ def cloud_in(table: Table, suffix: str, columns: Columns | None, spare: list[int
 
 
 def read_table(path: Path, decimal: str | None) -> Table:
-    suffix, size = (
-        checks.choice(path.suffix.lower(), "kind of file", [*_TEXT, *_READERS]),
-        path.stat().st_size,
-    )
+    suffix = checks.choice(path.suffix.lower(), "kind of file", [*_TEXT, *_READERS])
+    size = path.stat().st_size
     if size == 0:
         raise InputError("it is empty")
     memory.require(10 * size, "reading it", "Split it, or save it as NPY")

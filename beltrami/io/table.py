@@ -22,9 +22,8 @@ class Table:
     columns: list[NDArray[Any]]
     header: list[str] | None = None
     lines: Indices | None = None  # of each row in a text file
-    arrays: dict[str, list[int]] = field(
-        default_factory=dict
-    )  # the columns of each, in a file of named arrays
+    # The columns of each, in a file of named arrays.
+    arrays: dict[str, list[int]] = field(default_factory=dict)
     flaws: dict[int, str] = field(default_factory=dict)  # why a column is text, if it holds some numbers
 
     def __post_init__(self) -> None:

@@ -152,16 +152,13 @@ def _header(above: Sequence[Line], first: Line, separator: str | None, width: in
     for line in above[-3:]:
         text = line.text[comment.end() :] if (comment := _COMMENT.match(line.text)) else line.text
         for mark in dict.fromkeys([separator, *_SEPARATORS]):
-            joined = (
-                re.sub(r"(?<=\S) (?=[(\[])", "", text) if mark is None else text
-            )  # keeps x (m) in one piece
+            # Keeps x (m) in one piece.
+            joined = re.sub(r"(?<=\S) (?=[(\[])", "", text) if mark is None else text
             cells = _split(Line(line.number, joined), mark)
             cells += [""] * (len(cells) == width - 1 and first.text.rstrip().endswith(separator or "\n"))
             filled = [cell for cell in cells if cell]
             # A comment is prose unless it names an x, and a title leaves most of its cells empty.
-            if (len(cells) == width or (not any(cells[width:]) and len(cells) > width)) and 2 * len(
-                filled
-            ) > width - 1:
+            if len(cells) >= width and not any(cells[width:]) and 2 * len(filled) >= width:
                 if not comment or _names_x(cells):
                     found.append(cells[:width])
                 break

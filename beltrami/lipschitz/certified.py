@@ -78,11 +78,9 @@ def solve(
     if reduction is not None:
         values, flow = reduction.extend(values), reduction.route(flow)
         lam = problem.graph.at_points(problem.graph.lengths * np.linalg.norm(flow, axis=1))
-    proof, loss, constant = (
-        Certificate.of(problem, flow),
-        problem.loss(values),
-        problem.graph.lipschitz(values),
-    )
+    proof = Certificate.of(problem, flow)
+    loss = problem.loss(values)
+    constant = problem.graph.lipschitz(values)
     gap = _gap(problem, proof, loss, constant, epsilon, lipschitz)
     message = f"the bounds differ by {max(gap, 0):.2g} of the optimum after {history[-1].step} steps"
     if gap > tolerance:

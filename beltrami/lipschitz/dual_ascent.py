@@ -55,14 +55,11 @@ def _ascend(problem: Problem, epsilon: float, tolerance: float, max_steps: int) 
     active = graph.lengths > 0
     slope = sparse.csr_array(sparse.diags_array(1 / graph.lengths[active]) @ graph.incidence[active] @ spread)
     observe = spread[problem.labelled]
-    fit, cholesky, bounds = (
-        observe.T @ observe / count,
-        SparseCholesky(slope.T @ slope),
-        _Bounds(problem, epsilon),
-    )
-    budget = max(
-        epsilon - problem.least_loss, 1e-12 * problem.loss(problem.flattest)
-    )  # what smoothing may add
+    fit = observe.T @ observe / count
+    cholesky = SparseCholesky(slope.T @ slope)
+    bounds = _Bounds(problem, epsilon)
+    # What smoothing may add.
+    budget = max(epsilon - problem.least_loss, 1e-12 * problem.loss(problem.flattest))
     centred = (problem.closest - problem.flattest)[problem.labelled, 0]
 
     history, (log_weights, velocity) = [], np.zeros((2, slope.shape[0]))

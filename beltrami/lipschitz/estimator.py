@@ -72,10 +72,8 @@ class LipschitzEstimator(Settings, BaseEstimator):  # type: ignore[misc]
             limits: Any = {"tolerance": self.tolerance or 5e-3, "max_steps": self.max_steps or 500}
             result = dual_ascent(links, labels, epsilon or 0, **limits)
         else:
-            own_graph, rng = (
-                graph is not None or self.metric != "euclidean",
-                checks.as_generator(self.random_state),
-            )
+            own_graph = graph is not None or self.metric != "euclidean"
+            rng = checks.as_generator(self.random_state)
             lagrangian = Lagrangian(problem, X, self._model(), solver, self, own_graph, rng)
             result = train(lagrangian, epsilon, self.lipschitz)
         self.__dict__.pop("_proof", None)
@@ -84,12 +82,10 @@ class LipschitzEstimator(Settings, BaseEstimator):  # type: ignore[misc]
         self._tree = None if self.metric == "precomputed" else KDTree(X[first])
         self.graph_, self.result_, self.epsilon_, self.solver_ = links, result, epsilon, solver
         self.values_, self.loss_, self.lipschitz_ = result.values, result.loss, result.lipschitz
-        self.mu_, self.lambda_, self.status_, self.history_ = (
-            result.mu,
-            result.lam,
-            result.status,
-            result.history,
-        )
+        self.mu_ = result.mu
+        self.lambda_ = result.lam
+        self.status_ = result.status
+        self.history_ = result.history
 
     def _solver(self) -> str:
         """Refuses settings that do not go together, so that none is ignored in silence."""

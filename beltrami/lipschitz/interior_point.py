@@ -122,10 +122,8 @@ class _Newton:
             )
             dx, droom = dx - dmu * response, (product - self.room * dmu) / mu
         ds = self.scaling.inverse(self.program.slacks(dx))
-        dz, falling = (
-            total - ds,
-            [-now / change for now, change in ((mu, dmu), (self.room, droom)) if change < 0],
-        )
+        dz = total - ds
+        falling = [-now / change for now, change in ((mu, dmu), (self.room, droom)) if change < 0]
         return _Direction(
             dx, ds, dz, dmu, droom, min(self.scaling.reach(ds), self.scaling.reach(dz), *falling)
         )

@@ -65,10 +65,8 @@ class Lagrangian:
         self.typical_roughness = math.sqrt(self._decay or self._rho)
         self._floor = 0.1 * self.typical_roughness**2
         self.first_mu = (self._decay or self._rho) / self.flat_loss * (1000 if self._decay else 3)
-        self.mu, self.lam = (
-            self.first_mu if settings.gamma is None else 1 / settings.gamma,
-            np.ones(graph.size),
-        )
+        self.mu = self.first_mu if settings.gamma is None else 1 / settings.gamma
+        self.lam = np.ones(graph.size)
         if method in ("laplacian", "manifold"):
             t = (
                 np.median(lengths) ** 2 / 4

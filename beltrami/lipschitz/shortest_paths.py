@@ -31,7 +31,7 @@ class Paths:
         slope = lipschitz or 1e-100  # a flat function is the limit
         heights = ((values - values.min()) / slope, (values.max() - values) / slope)
         up, down = map_blocks(lambda k: self.search(sources, heights[k.start])[0], 2, 1)
-        return np.asarray(values.min() + values.max() + slope * (up - down)) / 2
+        return np.asarray((values.min() + values.max() + slope * (up - down)) / 2)
 
 
 class BetweenLabels:

@@ -79,9 +79,7 @@ class Solution(Record):
 def flat_solution(problem: Problem) -> Solution:
     """For a loss that constants can reach."""
     loss, lam = problem.loss(problem.flattest), np.ones(problem.graph.size)
-    history, values = (
-        History.of([Snapshot(0, loss, 0.0, 0.0, 0.0, lam)]),
-        problem.flattest.reshape(problem.shape),
-    )
+    history = History.of([Snapshot(0, loss, 0.0, 0.0, 0.0, lam)])
+    values = problem.flattest.reshape(problem.shape)
     message, proof = "a constant on each component is enough", Certificate.of(problem, None)
     return Solution(values, loss, 0.0, 0.0, 0.0, lam, Status.CONVERGED, message, history, proof)

@@ -92,10 +92,8 @@ def train(lagrangian: Lagrangian, epsilon: float | None, limit: float | None) ->
         status, remedy = Status.INFEASIBLE, "Raise epsilon, or use a larger model or more steps"
         message = f"the model did not reach epsilon = {epsilon:g}; its least loss was {loss:.4g}. {remedy}"
     elif halvings <= _HALVINGS:
-        status, message = (
-            Status.STOPPED,
-            f"training stopped early, still improving after {step:,} steps; raise max_steps",
-        )
+        status = Status.STOPPED
+        message = f"training stopped early, still improving after {step:,} steps; raise max_steps"
     if status is not Status.CONVERGED:
         warn(message)
     values, multipliers = kept[0].reshape(problem.shape), (lagrangian.mu, lagrangian.lam)

@@ -144,10 +144,8 @@ class Manifold(ABC):
             cube = designs.grid(
                 size, designs.side_lengths(lambda u: self._embed(self._from_cube(u)), self.dim)
             )
-            coordinates, law = (
-                self._from_cube(cube),
-                Density(self.function(1 / self._stretch), known_positive=True),
-            )
+            coordinates = self._from_cube(cube)
+            law = Density(self.function(1 / self._stretch), known_positive=True)
         else:
             raise NotKnownError(f"no grid on {self} has the density {law}; use sampling='quasi-random'")
         points = self._embed(coordinates)

@@ -106,9 +106,8 @@ class SpecialOrthogonal(Manifold):
         cosines, axes = np.linalg.eigh((turn + turn.mT) / 2)
         turned = (turn - turn.mT) / 2 @ axes
         sines = np.linalg.norm(turned, axis=1)
-        rows, first = np.nonzero(
-            ((cosines < 0) & (sines < 1e-9))[:, ::2]
-        )  # a half turn: either way is shortest
+        # A half turn: either way is shortest.
+        rows, first = np.nonzero(((cosines < 0) & (sines < 1e-9))[:, ::2])
         turned[rows, :, 2 * first], turned[rows, :, 2 * first + 1] = (
             axes[rows, :, 2 * first + 1],
             -axes[rows, :, 2 * first],

@@ -24,12 +24,10 @@ def assert_converges(
     """
     __tracebackhide__ = True
     before = None if baseline is None else Check.load(baseline)
-    same = (
-        {}
-        if before is None
-        else {"sizes": before.sizes, "rng": before.seed, "spectral": bool(before.spectral.rate)}
-    )
-    result = check(estimator, quantity, **QUICK | same | settings)
+    if before is not None:  # which has to see the same clouds
+        same = {"sizes": before.sizes, "rng": before.seed, "spectral": bool(before.spectral.rate)}
+        settings = same | settings
+    result = check(estimator, quantity, **QUICK | settings)
     if not result.passed:
         raise AssertionError(result)
     if before is not None and (worse := result.regressions(before)):

@@ -147,9 +147,8 @@ def _spectral(subject: Subject, built: Built, sample: Sample, expected: Limit) -
         else:
             operator = operator if built.operator is None else built.operator()
             sign = np.sign(-sample.points[:, 0] @ (operator @ sample.points[:, 0])) or 1
-            found = lowest_modes(
-                sign * operator, modes
-            )  # with the wrong sign, the search would go to the far end
+            # With the wrong sign, the search would go to the far end.
+            found = lowest_modes(sign * operator, modes)
             values, vectors = sign * found.values.real, found.vectors.real + found.vectors.imag
         values = np.asarray(values) * manifold.volume**expected.density_power / expected.scale
         errors = spectral_errors(values, np.asarray(vectors), sample)

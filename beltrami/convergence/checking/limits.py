@@ -65,9 +65,8 @@ def keeps_its_bandwidth(found: Evidence, case: Case, level: float = _SURE) -> bo
     def unshrunk(least: float) -> bool:
         early = trend.level(least, middle - 1)
         growth = logs.level(middle).value - logs.level(least, middle - 1).value
-        response = max(
-            0, 1 - (early.value / 0.6) ** 2
-        )  # to the bandwidth; it fades as a kernel spans the manifold
+        # The response to the bandwidth fades as a kernel spans the manifold.
+        response = max(0, 1 - (early.value / 0.6) ** 2)
         allowed = np.exp(-0.08 * response * growth)
         error = float(np.hypot(late.standard_error, allowed * early.standard_error))
         return Estimate(late.value - allowed * early.value, error, late.freedom).interval(level)[0] > 0

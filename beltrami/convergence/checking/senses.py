@@ -62,10 +62,8 @@ def judge(name: str, found: Evidence, expected: Limit, tolerance: float) -> Sens
         findings += [falls(f"{c.name}, eigenspaces", t, 0.1) for c, t in found.trends("eigenspaces").items()]
     for case in errors:
         scale = limits.extrapolated(found, case, "spectral scale" if spectral else "scale")
-        pinned = case in (
-            battery.SPHERE,
-            battery.CIRCLE,
-        )  # on the others, the way to the limit is less straight
+        # On the others, the way to the limit is less straight.
+        pinned = case in (battery.SPHERE, battery.CIRCLE)
         findings += (
             [settles(f"{case.name}, scale over the expected", scale, 1, tolerance, pinned)] if scale else []
         )
@@ -93,15 +91,11 @@ def falls(case: str, trend: Trend, floor: float) -> Finding:
     verdict, reason = _CONFIRMED, ""
     if trend.last > floor:
         if _stalls(whole) or _stalls(tail):
-            verdict, reason = (
-                _REFUTED,
-                "it grows" if max(whole.value, tail.value) > 0.05 else "it has stopped falling",
-            )
+            verdict = _REFUTED
+            reason = "it grows" if max(whole.value, tail.value) > 0.05 else "it has stopped falling"
         elif whole.interval()[1] > _SLOWEST:
-            verdict, reason = (
-                _OPEN,
-                "it falls too slowly, or too unevenly, to tell. Larger sizes would settle it",
-            )
+            verdict = _OPEN
+            reason = "it falls too slowly, or too unevenly, to tell. Larger sizes would settle it"
         elif tail.interval(0.8)[0] > whole.value / 3:
             verdict, reason = _OPEN, "it is levelling off. Larger sizes would show whether it stops"
     measured = f"from {trend.means[0]:.2g} to {trend.last:.2g}, slope {whole}"

@@ -49,18 +49,17 @@ class LowRankTransform:
     def __call__(self, columns: Array, targets: Targets) -> tuple[Array, float]:
         def gather(part: slice) -> Array:
             blocks = (slice(k, min(k + 64, part.stop)) for k in range(part.start, part.stop, 64))
-            return np.sum(
-                [_kernel(self._points[b], self._landmarks, self._t).T @ columns[b] for b in blocks], axis=0
+            return np.asarray(
+                sum(_kernel(self._points[b], self._landmarks, self._t).T @ columns[b] for b in blocks)
             )
 
         def read(part: slice) -> Array:
-            return _kernel(targets.points[part], self._landmarks, self._t) @ weights
+            return np.asarray(_kernel(targets.points[part], self._landmarks, self._t) @ weights)
 
         with serial_blas():
             weights = cho_solve((self._factor, True), np.sum(map_blocks(gather, len(columns), 4096), axis=0))
-            return np.concatenate(map_blocks(read, len(targets), 64)), self._share * float(
-                columns[:, 0].sum()
-            )
+            sums = np.concatenate(map_blocks(read, len(targets), 64))
+        return sums, self._share * float(columns[:, 0].sum())
 
 
 def _cost(count: int, rank: float) -> float:
@@ -87,9 +86,8 @@ def _landmarks(
     key = ("landmarks", t, accuracy)
     for size in _SUBSAMPLES if key not in box.notes else ():
         some = thinned(points, size)
-        some = some[np.argsort(np.linalg.norm(some - np.median(some, axis=0), axis=1))][
-            : 1 + len(some) * 499 // 500
-        ]
+        outwards = np.argsort(np.linalg.norm(some - np.median(some, axis=0), axis=1))
+        some = some[outwards[: 1 + len(some) * 499 // 500]]  # an outlier would waste a landmark
         gram = _kernel(some, some, t)
         share = float(np.median(gram.mean(axis=1)))
         if accuracy * share < _FINEST:

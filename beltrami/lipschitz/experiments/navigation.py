@@ -52,9 +52,8 @@ def drive(model: LipschitzRegressor, seed: int) -> tuple[Array, Mask]:
     for _ in range(_TICKS):
         arrived |= ~crashed & (np.linalg.norm(paths[-1] - GOAL, axis=1) <= GOAL_RADIUS)
         step = _TICK * model.predict(paths[-1]) * ~(arrived | crashed)[:, None]
-        along = (
-            paths[-1] + np.linspace(0, 1, 33)[:, None, None] * step
-        )  # a step is longer than a wall is thick
+        # A step is longer than a wall is thick.
+        along = paths[-1] + np.linspace(0, 1, 33)[:, None, None] * step
         crashed |= (wall_distance(along) == 0).any(axis=0) | ((along[-1] < 0) | (along[-1] > BOX)).any(axis=1)
         paths.append(along[-1])
     return np.array(paths), arrived | (~crashed & (np.linalg.norm(paths[-1] - GOAL, axis=1) <= GOAL_RADIUS))

@@ -50,10 +50,8 @@ class Moons:
             }
         else:
             chosen = experiments.settings(method, _EPSILON, t, self.seed)
-        rows, model = (
-            self.reached(t),
-            LipschitzClassifier(loss="squared", max_steps=_STEPS).set_params(**chosen),
-        )
+        rows = self.reached(t)
+        model = LipschitzClassifier(loss="squared", max_steps=_STEPS).set_params(**chosen)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "training stopped early")  # the budget is the same for all
             model.fit(self.points[rows], self.labels[rows], _graph(self.points[rows], t))

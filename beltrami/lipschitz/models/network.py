@@ -47,9 +47,8 @@ class _NetworkLearner:
         first[:-1] += 2 * decay * self._first[:-1]
         second[:-1] += 2 * decay * self._second[:-1]
         self._steppers[0].step(first, rate)
-        self._steppers[1].step(
-            second, 2 * rate / np.sqrt(len(second))
-        )  # the units' steps add up in the output
+        # The units' steps add up in the output.
+        self._steppers[1].step(second, 2 * rate / np.sqrt(len(second)))
 
     def size(self) -> float:
         return float(np.sum(self._first[:-1] ** 2) + np.sum(self._second[:-1] ** 2))

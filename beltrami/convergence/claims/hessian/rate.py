@@ -27,10 +27,8 @@ def _errors(run: Run, name: str, f: Function, normal: bool, scored: int, **setti
         sample = manifold.sample(size, rng=rng)
         fit = quadratic_fit(dim=2, coordinates=manifold.log if normal else None, **setting).fit(sample)
         found = fit.derivatives(f(sample), at=rows)
-        hessian, trace = (
-            errors(found.hessian, f.hessian(sample[rows])),
-            errors(found.laplacian, f.laplacian(sample[rows])),
-        )
+        hessian = errors(found.hessian, f.hessian(sample[rows]))
+        trace = errors(found.laplacian, f.laplacian(sample[rows]))
         void = math.nan if hessian["flagged"] else 0  # the claim is about every point
         return {"Hessian": hessian["error"] + void, "trace": trace["error"] + void}
 

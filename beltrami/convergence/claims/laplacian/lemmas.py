@@ -139,9 +139,8 @@ def deviation_bound(run: Run) -> Evidence:
 )
 def deviation_bound_any_t(run: Run) -> Evidence:
     """With N = 200, t = 2e-5 and ε = 1e10, where the bound is below 1e-40, no miss may occur in 200 samples."""
-    with warnings.catch_warnings(
-        action="ignore", category=ReliabilityWarning
-    ):  # isolated points are the point
+    # Isolated points are the point.
+    with warnings.catch_warnings(action="ignore", category=ReliabilityWarning):
         frequencies, bounds = _deviations(run, 200, 2e-5, np.array([1e10]), 200)
     yield judge.never_exceeds(
         f"a miss in {frequencies[0]:.0%} of the samples", frequencies, bounds, trivial=1

@@ -56,10 +56,8 @@ def energy_weighted(run: Run) -> Evidence:
         ("sphere", Sphere(radius=2), "x*y + z", "1 + z/3", "4 + x"),
         ("torus", Torus(3, 1.5), "x + z", "1 + x/6", "4 + z"),
     ):
-        curves, label = (
-            _ratios(run, manifold, formula, weight, density),
-            f"{name}, λ = {weight}, p ∝ {density}",
-        )
+        curves = _ratios(run, manifold, formula, weight, density)
+        label = f"{name}, λ = {weight}, p ∝ {density}"
         yield from (judge.tends_to(f"{label}: {form}", curve, 1, 0.05) for form, curve in curves.items())
         yield extrapolation(label, "sum / integral", curves, 1)
 

@@ -70,9 +70,8 @@ def _on_fresh_points(size: int, rng: np.random.Generator) -> dict[str, float]:
         0.03, model=PolynomialBasis(1), solver="gradient", primal_steps=3, random_state=rng
     )
     model.fit(points, points[:, 2])
-    steepest = float(
-        np.sum((model.predict(np.eye(3)) - model.predict(np.zeros((1, 3)))) ** 2)
-    )  # the model is affine
+    # The model is affine.
+    steepest = float(np.sum((model.predict(np.eye(3)) - model.predict(np.zeros((1, 3)))) ** 2))
     loss = float(np.mean((model.predict(fresh) - fresh[:, 2]) ** 2))
     return {"loss": loss, "steepest": steepest, "miss": math.hypot(loss / 0.03 - 1, steepest / 0.49 - 1)}
 

@@ -62,9 +62,8 @@ def navigation(run: Run) -> Evidence:
         }
 
     with warnings.catch_warnings():
-        warnings.filterwarnings(
-            "ignore", "training stopped early|the model did not reach"
-        )  # all have one budget
+        # All have one budget.
+        warnings.filterwarnings("ignore", "training stopped early|the model did not reach")
         curves = run.replicate("navigation", measure, [100], 10)
     for name in baselines:
         lead = Estimate.of_mean(curves["Algorithm 1"].replicates[0] - curves[name].replicates[0])
