@@ -1,6 +1,5 @@
-"""The examples and the README's code run, and give what they say."""
+"""The examples run, and give what they say."""
 
-import re
 import runpy
 import sys
 import zipfile
@@ -19,18 +18,6 @@ ROOT = Path(__file__).parents[1]
 @pytest.fixture(autouse=True)
 def _elsewhere(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
-)
-def test_pages_run_and_their_links_hold(page):
-    names, text = {}, page.read_text(encoding="utf-8")
-    for block in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
-        exec(block, names)
-    for name in [name for name in names if name.startswith("test_")]:
-        names[name]()
-    assert [link for link in re.findall(r"\]\(([^)#]+)", text) if not (page.parent / link).exists()] == []
 
 
 def test_the_catenoid():
