@@ -61,10 +61,6 @@ def read_ply(path: Path) -> Table:
         block = re.split(rb"^element .*$", head, flags=re.M)[1]
         names = [line.split()[-1].decode() for line in re.findall(rb"^property .*\S", block, re.M)]
         table = tabulate(rows[: counts[b"vertex"]], None, decimal=".")
-        if len(names) != len(table.columns):
-            raise InputError(
-                f"its header names {len(names)} properties but its rows have {len(table.columns)}"
-            )
         return Table(table.columns, names, table.lines, flaws=table.flaws)
     vertex = load_ply(io.BytesIO(content), fix_texture=False, skip_materials=True)["metadata"]["_ply_raw"][
         "vertex"
@@ -76,6 +72,8 @@ def read_ply(path: Path) -> Table:
 
 def read_pcd(path: Path) -> Table:
     library, content = _extra("pypcd4"), path.read_bytes()
+    if b"DATA ascii" in content[:4096]:  # the library takes any further white space for a column
+        content = "".join(" ".join(text.split()) + "\n" for _, text in lines_of(content)).encode()
     promised = re.search(rb"^POINTS +(\d{1,18})", content[:4096], re.M)
     if not promised:
         raise InputError("it has no PCD header with a number of POINTS")

@@ -29,13 +29,19 @@ class Table:
     def __post_init__(self) -> None:
         if not self.columns or len(self.columns[0]) == 0:
             raise InputError("it holds no points")
+        if self.header and len(self.header) != len(self.columns):
+            raise InputError(
+                f"its header names {len(self.header)} columns but its rows have {len(self.columns)}"
+            )
 
     @property
     def names(self) -> list[str]:
         """A column with no name, or with one that is taken, is called by its number."""
         names: dict[str, None] = {}
         for number, name in enumerate(self.header or [""] * len(self.columns), start=1):
-            names[name if name and name not in names else f"{name} {number}".strip()] = None
+            while not name or name in names:
+                name = f"{name} {number}".strip()
+            names[name] = None
         return list(names)
 
     def is_numeric(self, column: int) -> bool:

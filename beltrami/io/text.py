@@ -17,9 +17,11 @@ from beltrami.io.table import Table, plain_name
 
 MAX_COLUMNS = 100_000
 _SEPARATORS = ("\t", ";", "|", ",", None)  # None is any white space
-_COMMENT = re.compile(r"\s*(?:#(?!N/A)|//|%|!)+")
+# A row that starts with a spreadsheet's error, such as #DIV/0! or ######, is damaged data and no comment.
+_ERROR = r"#[A-Z/0_]+[!?]|#N[/.]?[AVBD]\b|#{3,}[\s,;|]+\D?[-+.\d][-+.\deE\s,;|\"]*$"
+_COMMENT = re.compile(rf"\s*(?!{_ERROR})(?:#|//|%|!|```)+")
 _BLANK = re.compile(r"""[\s,;|"\x1a]*""")
-_COUNT = re.compile(r"\s*([0-9]{1,18})[\s,;]*")
+_COUNT = re.compile(r'\s*"?([0-9]{1,18})[\s,;|"]*')
 
 
 class Line(NamedTuple):
@@ -42,7 +44,7 @@ def read_text(content: bytes, decimal: str | None = None) -> Table:
     if not plain:
         raise InputError("it holds no points")
     separator, numeric = _layout(plain[len(plain) // 2 :][:100])
-    first = next(line for line in plain if _is_data(_split(line, separator), numeric))
+    first = next((line for line in plain if _is_data(line, separator, numeric)), plain[0])
     rows = [line for line in plain if line.number >= first.number]
     above = [line for line in lines if line.number < first.number]
     if len(numeric) > 1:  # a PTS file has a count before each scan
@@ -87,12 +89,20 @@ def tabulate(
         if not name and not any(texts):  # made by a separator at the end of each line
             continue
         values = [numbers.number(text, mark) for text in texts]
-        if None in values and 2 * values.count(None) <= sum(map(bool, texts)):
+        if None in values and _is_damaged(texts, values):
             row_number = values.index(None)
             flaws[len(columns)] = f"line {places[row_number]}: {texts[row_number]!r:.40} is not a number"
         columns.append(np.array(texts, object) if None in values else np.array(values))
         names.append(name)
     return Table(columns, header and names, places, flaws=flaws)
+
+
+def _is_damaged(texts: Sequence[str], values: list[float | None]) -> bool:
+    """Whether a column was meant to hold numbers: some cells do, and most at least have a digit."""
+    wordy = sum(
+        value is None and not re.search(r"\d", text) for text, value in zip(texts, values, strict=True)
+    )
+    return 2 * wordy <= sum(map(bool, texts)) and any(map(numbers.is_number, texts))
 
 
 def _split(line: Line, separator: str | None) -> list[str]:
@@ -130,11 +140,14 @@ def _layout(sample: Sequence[Line]) -> tuple[str | None, list[bool]]:
     ]
 
 
-def _is_data(cells: list[str], numeric: list[bool]) -> bool:
+def _is_data(line: Line, separator: str | None, numeric: list[bool]) -> bool:
     """A damaged first row has to count as data too, or it would be dropped in silence."""
-    filled = [cell for cell in cells if cell]
-    if len(numeric) > 1 and len(filled) == 1 and filled[0].isdigit() and sum(numeric) > 1:
-        return False  # a count
+    cells = _split(line, separator)
+    if line.text.count('"') % 2:  # a stray quote would swallow the cells behind it
+        cells = _split(Line(line.number, line.text.replace('"', "?")), separator)
+        cells = [cell.strip("?") or "?" for cell in cells]
+    if sum(numeric) > 1 and _COUNT.fullmatch(line.text):
+        return False
     if len(cells) > 2 and cells == ["", *map(str, range(len(cells) - 1))]:
         return False  # the header that pandas writes for an array
     good = sum(map(numbers.is_number, cells))

@@ -26,6 +26,16 @@ def test_the_claims_use_the_papers_fit(setting, normal):
         np.testing.assert_allclose(found.hessian[i], frame.T @ hessian @ frame, atol=1e-8)
 
 
+def test_the_default_weights_are_the_documented_ones():
+    points = np.random.default_rng(0).uniform(-1, 1, (21, 2))
+    (x, y), values = (points - points[0]).T, np.exp(points @ [1, 2])
+    root = 1 - np.hypot(x, y) / (1.05 * np.hypot(x, y).max())
+    design = np.column_stack([x, y, x * x / 2, x * y, y * y / 2])
+    solved = np.linalg.lstsq(root[:, None] * design, root * (values - values[0]))[0]
+    found = bt.LocalPolynomial(neighbors=20, dim=2).fit(points).laplacian(values, at=[0])
+    assert found[0] == pytest.approx(solved[2] + solved[4], rel=1e-9)
+
+
 @pytest.mark.parametrize(
     ("manifold", "degree", "bound"),
     [

@@ -42,6 +42,7 @@ def test_a_new_point_joins_an_epsilon_graph():
         (bt.DiffusionLaplacian(0.004, 0.5, tolerance=0.01), 2),
         (bt.DiffusionLaplacian(0.002, 1, bandwidth="variable", tolerance=0.01), 1),
         (bt.DiffusionLaplacian(0.003, 0.5, bandwidth="variable", tolerance=0.01), 2),
+        (bt.PointCloudLaplacian(0.004, tolerance=0.01), 2),
         (bt.GraphLaplacian(radius=0.2), 2),
         (bt.GraphLaplacian(radius=0.2, normalized=False), 2),
         (bt.GraphLaplacian(60), 2),

@@ -70,6 +70,12 @@ def test_no_pickle_is_loaded(tmp_path, save):
     assert not (tmp_path / "sprung").exists()
 
 
+def test_a_pcd_may_have_spare_white_space(tmp_path):
+    WRITERS["text.pcd"](path := tmp_path / "a.pcd")
+    path.write_text(path.read_text().replace("\n", " \n \n"))
+    np.testing.assert_array_equal(bt.read_cloud(path).points, POINTS)
+
+
 def test_two_arrays_that_could_be_the_points_are_ambiguous(tmp_path):
     np.savez(tmp_path / "a.npz", before=POINTS, after=2 * POINTS)
     with pytest.raises(bt.InputError, match="any of the arrays before, after"):

@@ -39,6 +39,7 @@ FORMS = {
     "old Macintosh": ROWS.replace("\n", "\r"),
     "title": "Scan of the 3rd floor,,\n\nx,y,z\n" + ROWS,
     "comments": "# by a scanner, 2024\n" + ROWS.replace("6\n", "6\n# a pause\n"),
+    "banners": "######\n### 1. scan\n```\n" + ROWS + "```",
     "count": "4\n" + ROWS,
     "CloudCompare": "//X;Y;Z\n4\n" + ROWS.replace(",", ";"),
     "units": "X [m],Y [m],Z [m]\n" + ROWS,
@@ -65,6 +66,11 @@ def test_the_other_columns_are_kept_in_their_roles(read):
     cloud = read("id,x,y,z,nx,ny,nz,red,green,blue,heat,tag\n" + each_row("{1},{0},0,0,1,9,8,7,0.{1},a"))
     assert (cloud.normals[0].tolist(), cloud.colors[0].tolist()) == ([0, 0, 1], [9, 8, 7])
     assert (list(cloud.values), cloud.values["heat"][3]) == (["id", "heat", "tag"], 0.3)
+
+
+def test_no_column_is_lost_to_another_of_its_name(read):
+    cloud = read("x,y,z,f,f 6,f\n" + each_row("{},1,2,3"))
+    assert [column[0] for column in cloud.values.values()] == [1, 2, 3]
 
 
 def test_pts_has_counts_intensities_and_colours(read):
@@ -96,6 +102,12 @@ def test_an_ambiguous_comma_is_settled_by_the_user(read):
         ("9\n" + ROWS, "promises 9 points and it holds 4"),
         (ROWS.replace("8.5", "8.S"), "line 3: '8.S' is not a number"),
         ("1.S" + ROWS[3:], "line 1: '1.S' is not a number"),
+        ("x,y,z\n#DIV/0!" + ROWS[3:], "line 2: '#DIV/0!' is not a number"),
+        (ROWS.replace("0.125", "######").replace(",", " "), "line 2: '######' is not a number"),
+        ('x,y,z\n"' + ROWS[3:], "line 2 has 1 fields"),
+        ("x,y\n,33\n1,2\n3,5\n", "line 2 has no finite number in column x"),
+        (ROWS.replace("1.5", "(1.5)").replace("7", "(7)"), "line 1: '.1.5.' is not a number"),
+        ('"0"; "-11_0\n166"; "-171"; "-4269"1\n"; "1"', "line"),
         ("x,y,z\n" + ROWS.replace("8.5", ""), "line 4 has no finite number in column y"),
         (ROWS.replace("8.5", "inf"), "line 3 has no finite number"),
         (EUROPEAN.replace("8,5", "8.5"), "decimal point.*decimal comma"),

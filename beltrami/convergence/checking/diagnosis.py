@@ -51,7 +51,8 @@ def causes(
     if (scale := found.trend(sphere, "scale")) is None:
         return
     kept = [case for case in found.cells if limits.keeps_its_bandwidth(found, case, 0.8)]
-    surely = any(wrong(case, "smoothing") for case in kept)
+    # A term of lower order looks like smoothing too, but a bandwidth would not spare both of the even shapes.
+    surely = any(wrong(case, "smoothing") for case in kept) and not (right(sphere) and right(battery.FLAT))
     keeps = surely or (len(kept) >= min(2, len(found.cells)) and pointwise.verdict is not Verdict.CONFIRMED)
     if scale.last < 0:
         yield (
