@@ -92,6 +92,7 @@ SOUND = {
     "Hessian": (bt.LocalPolynomial(), {"quantity": "hessian"}),
     "diffusion maps": (diffusion, {}),
     "diffusion maps that choose their own t": (bt.DiffusionLaplacian(tolerance=1e-3), {}),
+    "a kernel that holds few points": (bt.DiffusionLaplacian(bt.Schedule(0.1, -1 / 4), tolerance=1e-3), {}),
     "a very slow kernel": (bt.DiffusionLaplacian(bt.Schedule(0.6, -1 / 9), tolerance=0.01), {}),
     "Definition 2": (bt.PointCloudLaplacian(alpha=1, tolerance=1e-3), {"expected": bt.Limit(drift=1)}),
 }

@@ -73,7 +73,8 @@ def estimate(
         )
     lines = [
         read,
-        f"{method}: " + ", ".join(f"{name} = {value:.4g}" for name, value in used.items()),
+        f"{method}: "
+        + ", ".join(f"{n} = {v if isinstance(v, int) else f'{v:.4g}'}" for n, v in used.items()),
         fitted.sweep_,
     ]
     pairs = zip(overall.get("eigenvalues", []), overall.get("spurious", []), strict=True)

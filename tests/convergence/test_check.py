@@ -234,3 +234,11 @@ def test_a_failed_assertion_is_the_diagnosis():
 def test_bad_input_is_named(estimator, settings, cause):
     with pytest.raises(bt.InputError, match=cause):
         bt.check(estimator, **settings)
+
+
+@pytest.mark.parametrize("sizes", [[500, 2000, 8000], [1000, 2000, 4000, 8000]])
+def test_a_sound_kernel_that_holds_few_points_is_not_refuted(sizes):
+    """On the torus it starts with two or three, so its own weight biases it and its largest error stalls."""
+    kernel = bt.DiffusionLaplacian(bt.Schedule(0.1, -1 / 4), tolerance=1e-3)
+    result = bt.check(kernel, sizes=sizes, spectral=False, surfaces_only=True)
+    assert "refuted" not in (result.pointwise.verdict, result.weak.verdict), result

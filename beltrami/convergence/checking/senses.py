@@ -1,13 +1,14 @@
 """The rules for the three verdicts. docs/check.md states them."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from beltrami._core.limit import Limit
 from beltrami._core.records import Record
 from beltrami.convergence.checking import battery, limits
+from beltrami.convergence.checking.battery import Case
 from beltrami.convergence.checking.evidence import Evidence
 from beltrami.convergence.checking.trend import Trend
 from beltrami.convergence.curve import Estimate
@@ -55,22 +56,17 @@ def judge(name: str, found: Evidence, expected: Limit, tolerance: float) -> Sens
         for case, trend in errors.items()
     ]
     if name == "pointwise":
+        largest = found.trends("largest")
         findings += [
-            bounded(f"{c.name}, largest error", t, tolerance) for c, t in found.trends("largest").items()
+            bounded(f"{c.name}, largest error", largest[c], errors[c].last, tolerance) for c in errors
         ]
     if spectral:
         findings += [falls(f"{c.name}, eigenspaces", t, 0.1) for c, t in found.trends("eigenspaces").items()]
     for case in errors:
-        scale = limits.extrapolated(found, case, "spectral scale" if spectral else "scale")
-        # On the others, the way to the limit is less straight.
-        pinned = case in (battery.SPHERE, battery.CIRCLE)
-        findings += (
-            [settles(f"{case.name}, scale over the expected", scale, 1, tolerance, pinned)] if scale else []
-        )
-        for part in () if spectral else ("density_power", "drift"):
-            if value := limits.extrapolated(found, case, part):
-                target = getattr(expected, part)
-                findings.append(settles(f"{case.name}, {part}", value, target, limits.SHAPE_TOLERANCE, True))
+        targets = {"spectral scale": 1.0}
+        if not spectral:
+            targets = {"scale": 1.0, "density_power": expected.density_power, "drift": expected.drift}
+        findings += filter(None, (_limit(found, case, *aim, tolerance) for aim in targets.items()))
         if limits.keeps_its_bandwidth(found, case):
             findings.append(Finding(f"{case.name}, smoothing", _REFUTED, "it does not shrink", "it falls"))
     findings = found.problems + findings
@@ -84,6 +80,37 @@ def judge(name: str, found: Evidence, expected: Limit, tolerance: float) -> Sens
     return Sense(
         verdict, Rate(slope.value, *slope.interval()), max(t.last for t in errors.values()), findings
     )
+
+
+def _limit(found: Evidence, case: Case, part: str, target: float, tolerance: float) -> Finding | None:
+    value, trend = limits.extrapolated(found, case, part), found.trend(case, part)
+    if value is None or trend is None:
+        return None
+    if part.endswith("scale"):
+        pinned = case in (
+            battery.SPHERE,
+            battery.CIRCLE,
+        )  # on the others, the way to the limit is less straight
+        finding = settles(f"{case.name}, scale over the expected", value, target, tolerance, pinned)
+    else:
+        finding = settles(f"{case.name}, {part}", value, target, limits.SHAPE_TOLERANCE, True)
+    if finding.verdict is _REFUTED and _on_its_way(trend, target):
+        reason = f"it is still on its way to {target:g}. Larger sizes would settle it"
+        return replace(finding, verdict=_OPEN, reason=reason)
+    return finding
+
+
+def _on_its_way(trend: Trend, target: float) -> bool:
+    """The miss keeps its sign and shrinks steadily, which a wrong limit would not allow for long.
+
+    Extrapolation takes the bias to follow the bandwidth. A kernel that holds few points has another, from each
+    point's own weight.
+    """
+    misses = trend.means - target
+    if len(set(np.sign(misses))) > 1 or not misses.all():
+        return False
+    shrinking = Trend(trend.steps, misses)
+    return max(shrinking.slope().value, shrinking.slope(_TAIL).value) < -0.15
 
 
 def falls(case: str, trend: Trend, floor: float) -> Finding:
@@ -102,13 +129,16 @@ def falls(case: str, trend: Trend, floor: float) -> Finding:
     return Finding(case, verdict, measured, "it falls", reason, {"slope": whole.value, "last": trend.last})
 
 
-def bounded(case: str, trend: Trend, floor: float) -> Finding:
-    """A maximum scatters too much to be asked to fall for certain. It must not be seen to stall."""
+def bounded(case: str, trend: Trend, mean: float, floor: float) -> Finding:
+    """A maximum scatters too much to be asked to fall for certain. It must not be seen to stall.
+
+    While the ``mean`` error is large, neighbourhoods are still filling up, and a maximum can grow in a sound method.
+    """
     whole, measured = trend.slope(), f"from {trend.means[0]:.2g} to {trend.last:.2g}"
     verdict, reason = _CONFIRMED, ""
     if trend.last > floor and whole.value > 0:
         verdict, reason = _OPEN, "it does not seem to fall"
-    if trend.last > floor and (_stalls(whole) or _stalls(trend.slope(_TAIL))):
+    if trend.last > floor and mean < 0.5 and (_stalls(whole) or _stalls(trend.slope(_TAIL))):
         verdict, reason = _REFUTED, "at some points the error does not fall"
     return Finding(case, verdict, f"{measured}, slope {whole}", "it does not stall", reason)
 
