@@ -10,6 +10,7 @@ import beltrami as bt
 from beltrami import judge
 
 SIZES = 1000 * 4.0 ** np.arange(5)
+X = np.array([0.4, 0.2, 0.1])
 
 
 def curve(means, x=SIZES, spread=0.005, count=6):
@@ -54,6 +55,11 @@ def test_a_difference_of_means_has_welchs_interval():
         (judge.falls("", curve(SIZES**0.1)), "refuted", ""),
         (judge.tends_to("", curve(1 - 3 / SIZES**0.2, SIZES**-0.2), 1, 0.05), "confirmed", ""),
         (judge.tends_to("", curve(1.1 - 3 / SIZES**0.2, SIZES**-0.2, 0.001), 1, 0.05), "refuted", ""),
+        (judge.tends_to("", curve(1.07 + 5 * X**2, X, 1e-5), 1, 0.05), "inconclusive", "asymptotic"),
+        (judge.tends_to("", curve(0.93 + 5 * X**2, X, 1e-5), 1, 0.05), "inconclusive", "asymptotic"),
+        (judge.agrees("", bt.Estimate(1.3, 0.1), 0, 1), "inconclusive", "too noisy"),  # 3 deviations out
+        (judge.agrees("", bt.Estimate(1.35, 0.1), 0, 1), "refuted", ""),
+        (judge.control(judge.agrees("", bt.Estimate(1, 1), 0, 1)), "inconclusive", "cannot tell"),
         (judge.never_exceeds("", [1, 2], 2), "confirmed", ""),
         (judge.never_exceeds("", [1, 2.001], 2), "refuted", ""),
         (judge.never_exceeds("", [0.1], 2, trivial=1), "inconclusive", "too weak"),
@@ -71,3 +77,10 @@ def test_a_difference_of_means_has_welchs_interval():
 def test_verdicts(finding, verdict, reason):
     assert finding.verdict == verdict
     assert reason in finding.reason
+
+
+def test_a_claim_is_as_good_as_its_worst_case():
+    confirmed, refuted, inconclusive = bt.Verdict
+    assert bt.Verdict.of_all([confirmed, confirmed]) is confirmed
+    assert bt.Verdict.of_all([confirmed, inconclusive]) is bt.Verdict.of_all([]) is inconclusive
+    assert bt.Verdict.of_all([confirmed, inconclusive, refuted]) is refuted

@@ -26,6 +26,13 @@ def test_a_planted_rate_is_recovered_even_from_a_subset():
     assert study.rate.slope == pytest.approx(-1 / 3)
 
 
+def test_the_largest_error_is_that_of_the_worst_point():
+    study = bt.study(Planted(), F, sizes=[1000, 8000], rng=0)
+    truth = F.laplacian(F.manifold.sample(200_000, rng=1))
+    peak = np.abs(truth).max() / np.sqrt(np.mean(truth**2))
+    np.testing.assert_allclose(study.largest_errors, [peak / 10, peak / 20], rtol=0.03)
+
+
 @pytest.mark.parametrize(("quantity", "slope"), [("hessian", -0.5), ("gradient", -1)])
 def test_local_fits_follow_theory(quantity, slope):
     study = bt.study(bt.LocalPolynomial(), F, quantity, [1000, 4000, 16000], rng=0)
