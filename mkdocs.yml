@@ -1,6 +1,8 @@
 site_name: beltrami
 site_description: Whether estimators on point clouds converge, to what, and how fast.
 use_directory_urls: false
+hooks: [docs/hooks.py]
+exclude_docs: "*.py*"
 theme:
   name: material
   font: false
