@@ -51,7 +51,7 @@ def _error_curve(run: Run, case: Case) -> Curve:
         return errors(estimate, truth(sample[rows]))
 
     sizes = run.ladder(1000, case.steps)
-    if run.full and case is _CASES[0]:
+    if run.full and case == _CASES[0]:
         sizes.append(10_000_000)
     counts = [int(np.clip(100_000 // size, 3, 12)) for size in sizes]
     return run.replicate(str(case), measure, sizes, counts)["error"]
