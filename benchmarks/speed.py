@@ -1,6 +1,6 @@
 """Time, peak memory and error beside every peer: python benchmarks/speed.py
 
-It writes docs/benchmarks.md and its picture, and takes about ten minutes.
+It writes docs/benchmarks.md and its picture, and takes about twenty minutes.
 """
 
 import functools
