@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Option
 
-from beltrami._core import checks, files, loading
+from beltrami._core import files, loading
 from beltrami._core.errors import InputError
 from beltrami.cli import flags, terminal
 
@@ -54,6 +54,7 @@ def check(
     as_json: flags.AsJson = False,
 ) -> None:
     """Find whether your estimator converges, to what and how fast, and if not, why not."""
+    from beltrami._core import checks
     from beltrami._core.limit import Limit
     from beltrami.cli import options
     from beltrami.convergence.checking import check as checking
@@ -116,6 +117,8 @@ def check(
 
 
 def _load(target: str) -> Any:
+    from beltrami._core import checks
+
     source, _, name = target.rpartition(":")
     if not source:
         raise InputError(f"name an estimator as MODULE:NAME or FILE.py:NAME; got {target!r}")

@@ -156,7 +156,7 @@ class GraphLaplacian(Laplacian):
         """The a_i, from Σ_j w_ij ‖x_j - x_i‖²."""
         dim, size = self.dim_, len(self._tree)
         if self.normalized:
-            return 2 * dim / np.where(moments > 0, moments, np.nan)
+            return np.asarray(2 * dim / np.where(moments > 0, moments, np.nan))
         ball = size * math.pi ** (dim / 2) / math.gamma(dim / 2 + 1)  # the points in a unit ball, if p = 1
         radius = self.radius_ or ((self.neighbors_ or 0) / ball) ** (1 / dim)
         return np.where(moments > 0, 2 * (dim + 2) / (ball * radius ** (dim + 2)), np.nan)
@@ -181,9 +181,8 @@ class GraphLaplacian(Laplacian):
         def estimate(step: int) -> Array:
             squares = self._squares(points[rows], round(start * 2.0**step))
             moments = squares.sum(axis=1)[:, None]
-            return _differences(_pattern(squares), known, known[rows]) / np.where(
-                moments > 0, moments, np.nan
-            )
+            steps = _differences(_pattern(squares), known, known[rows])
+            return np.asarray(steps / np.where(moments > 0, moments, np.nan))
 
         changes = walk(estimate, -max(0, int(math.log2(start / 8))), int(math.log2(most / start)))
         return Sweep.least(

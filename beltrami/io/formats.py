@@ -141,7 +141,7 @@ def _extra(name: str) -> Any:
 
 
 def _array(file: IO[bytes], size: int) -> NDArray[Any]:
-    layout = np.lib.format
+    layout: Any = np.lib.format  # which NumPy 2.3 leaves untyped
     first = layout.read_magic(file) == (1, 0)
     shape, _, kind = (layout.read_array_header_1_0 if first else layout.read_array_header_2_0)(file)
     if kind.hasobject:
@@ -151,7 +151,7 @@ def _array(file: IO[bytes], size: int) -> NDArray[Any]:
             f"its header promises shape {shape}, which {size:,} bytes cannot hold: it is truncated"
         )
     file.seek(0)
-    return layout.read_array(file, allow_pickle=False)
+    return np.asarray(layout.read_array(file, allow_pickle=False))
 
 
 def _starting_with_xyz(table: Table) -> Table:
