@@ -64,7 +64,6 @@ def test_every_public_name_loads_by_itself():
 
 
 def test_the_import_and_the_help_load_no_heavy_library():
-    script = "import sys, beltrami.cli.app; print(*{'numpy', 'scipy', 'numba', 'sympy', 'matplotlib'} & set(sys.modules))"
-    assert (
-        subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.strip() == b""
-    )
+    script = "import sys, beltrami.cli.app; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert {"numpy", "scipy", "numba", "sympy", "matplotlib"} & set(loaded.split()) == set()
