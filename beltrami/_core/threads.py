@@ -26,6 +26,11 @@ def thread_count() -> int:
     return min(cores, int(asked)) if asked.isdigit() and int(asked) > 0 else cores
 
 
+def process_count() -> int:
+    """One a core, but no more than the catalogue of claims can keep busy."""
+    return min(thread_count(), 8)
+
+
 def map_blocks(work: Callable[[slice], T], count: int, block: int) -> list[T]:
     """``work`` on consecutive slices of ``range(count)``, each at most ``block`` long; results in order."""
     slices = [slice(start, min(start + block, count)) for start in range(0, count, block)]

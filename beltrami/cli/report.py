@@ -17,12 +17,13 @@ def report(
     as_json: flags.AsJson = False,
 ) -> None:
     """Draw a report again from saved results, measuring nothing."""
+    from beltrami._core.threads import process_count
     from beltrami.reporting.pages import write_pages
     from beltrami.reporting.results import Results
 
     path = results / "results.json" if results.is_dir() else results
     saved = Results.load(path)
-    show(saved, write_pages(saved, out or path.parent), as_json)
+    show(saved, write_pages(saved, out or path.parent, process_count()), as_json)
 
 
 def show(results: "Results", page: Path, as_json: bool) -> None:

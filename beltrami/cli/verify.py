@@ -33,7 +33,7 @@ def verify(
     as_json: flags.AsJson = False,
 ) -> None:
     """Decide claims by measurement, and write a report."""
-    from beltrami._core.threads import thread_count
+    from beltrami._core.threads import process_count
     from beltrami.convergence import claims
     from beltrami.convergence.claim import Run
     from beltrami.convergence.decide import decide_all
@@ -49,8 +49,8 @@ def verify(
         rows = [(claim.id, claim.group, claim.expected or "-", claim.statement) for claim in chosen]
         return terminal.print_table(("claim", "group", "expected", "statement"), rows)
     files.writable_folder(out)
-    run, outcomes = Run(seed, full), {}
-    with aside, terminal.runner("claims", jobs or min(thread_count(), 8), scheduler, cells, resume) as runner:
+    run, jobs, outcomes = Run(seed, full), jobs or process_count(), {}
+    with aside, terminal.runner("claims", jobs, scheduler, cells, resume) as runner:
         for outcome in decide_all(chosen, run, runner):
             outcomes[outcome.id] = outcome
             if runner.progress:
@@ -58,5 +58,5 @@ def verify(
             sys.stderr.write(f"[{len(outcomes)}/{len(chosen)}] {outcome.id} ({outcome.seconds:.1f} s)\n")
     results = Results.of(run, [outcomes[claim.id] for claim in chosen], sources or [])
     results.save(out / "results.json")  # first, so that trouble in drawing cannot lose a measurement
-    show(results, write_pages(results, out), as_json)
+    show(results, write_pages(results, out, jobs), as_json)
     raise typer.Exit(results.exit_status)

@@ -16,7 +16,7 @@ from beltrami._core.threads import thread_count
 
 
 class Task(NamedTuple):
-    run: Callable[[], Any]  # gives what JSON can hold
+    run: Callable[[], Any]  # gives what JSON can hold, if it is to be saved
     name: tuple[object, ...]  # all that the result depends on
     size: int = 1  # its share of the work
     keep: Callable[[Any], bool] = bool  # whether a result is fit to be saved

@@ -93,12 +93,17 @@ def prepare(path: Path) -> str:
     return kind
 
 
-def save(figure: Figure, path: str | Path, dpi: int = 300) -> None:
-    """As PNG, PDF or SVG, by the suffix. Fonts are embedded as TrueType, which journals ask for."""
-    path, buffer = Path(path), io.BytesIO()
+def rendered(figure: Figure, kind: str, dpi: int = 300) -> bytes:
+    """Fonts are embedded as TrueType, which journals ask for."""
+    buffer = io.BytesIO()
     with matplotlib.rc_context({"pdf.fonttype": 42}):
-        figure.savefig(buffer, format=prepare(path), dpi=dpi)
-    files.write_atomically(path, buffer.getvalue())
+        figure.savefig(buffer, format=kind, dpi=dpi)
+    return buffer.getvalue()
+
+
+def save(figure: Figure, path: str | Path, dpi: int = 300) -> None:
+    """As PNG, PDF or SVG, by the suffix."""
+    files.write_atomically(Path(path), rendered(figure, prepare(Path(path)), dpi))
 
 
 def show(panel: Panel, path: str | Path | None, ax: Axes | None) -> Axes:

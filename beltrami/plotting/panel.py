@@ -29,9 +29,14 @@ class Series:
 
     def __post_init__(self) -> None:
         checks.choice(self.style, "style", get_args(Series.__annotations__["style"]))
-        given = [part for part in (self.x, self.y, self.low, self.high) if part is not None]
-        shapes = [checks.as_real(part, f"the series {self.label!r}").shape for part in given]
-        if len(given) < 2 or len(set(shapes)) > 1 or len(shapes[0]) != 1:
+        shapes = []
+        for name in ("x", "y", "low", "high"):
+            if name in ("x", "y") or getattr(self, name) is not None:
+                # A plain copy can be saved, and stays as it is when the caller uses the array again.
+                part = checks.as_real(getattr(self, name), f"the series {self.label!r}").copy()
+                object.__setattr__(self, name, part)
+                shapes.append(part.shape)
+        if len(set(shapes)) > 1 or len(shapes[0]) != 1:
             raise InputError(f"the series {self.label!r} needs lists of one length; got shapes {shapes}")
 
 

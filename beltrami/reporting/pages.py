@@ -1,8 +1,10 @@
 """The report's pages and figures, drawn from results alone."""
 
 import base64
+import functools
 import io
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import jinja2
@@ -10,23 +12,19 @@ from matplotlib import mathtext
 from matplotlib.font_manager import FontProperties
 
 from beltrami._core import files
+from beltrami.convergence.runner import Runner, Task
 from beltrami.plotting import draw
+from beltrami.plotting.panel import Panel
 from beltrami.reporting.results import Results
 
 _DPI = 110
+_FIGURES_A_PROCESS = 4  # fewer do not repay the time it takes to start
 
 
-def write_pages(results: Results, folder: str | Path) -> Path:
+def write_pages(results: Results, folder: str | Path, jobs: int = 1) -> Path:
     """Writes README.md, figures/ and the self-contained index.html, whose path it returns."""
     folder = files.writable_folder(folder)
-    pictures = {}
-    for claim in results.claims:
-        if claim.panels:
-            figure, png = draw.figure_of(claim.panels), folder / "figures" / f"{claim.id}.png"
-            draw.save(figure, png, _DPI)
-            figure.set_layout_engine("none")  # it is laid out now, which was half the work
-            draw.save(figure, png.with_suffix(".pdf"))
-            pictures[claim.id] = _data_address("png", png.read_bytes())
+    pictures = _write_figures(results, folder / "figures", jobs)
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("beltrami.reporting"),
         autoescape=jinja2.select_autoescape(["html"]),
@@ -40,6 +38,26 @@ def write_pages(results: Results, folder: str | Path) -> Path:
         page = templates.get_template(template).render(results=results, pictures=pictures)
         files.write_atomically(folder / name, page)
     return folder / "index.html"
+
+
+def _write_figures(results: Results, folder: Path, jobs: int) -> dict[str, str]:
+    """Each claim's picture, to embed. Only this process writes, since Ctrl-C kills the others mid-step."""
+    drawn = [claim for claim in results.claims if claim.panels]
+    tasks = [Task(functools.partial(_png_and_pdf, claim.panels), (), len(claim.panels)) for claim in drawn]
+    runner, pictures = Runner(jobs=max(1, min(jobs, len(tasks) // _FIGURES_A_PROCESS))), {}
+    for number, (png, pdf) in runner.completed(tasks):
+        name = drawn[number].id
+        files.write_atomically(files.writable_folder(folder) / f"{name}.png", png)
+        files.write_atomically(folder / f"{name}.pdf", pdf)
+        pictures[name] = _data_address("png", png)
+    return pictures
+
+
+def _png_and_pdf(panels: Sequence[Panel]) -> tuple[bytes, bytes]:
+    figure = draw.figure_of(panels)
+    png = draw.rendered(figure, "png", _DPI)
+    figure.set_layout_engine("none")  # it is laid out now, which was half the work
+    return png, draw.rendered(figure, "pdf")
 
 
 def _data_address(kind: str, content: bytes) -> str:
