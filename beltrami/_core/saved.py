@@ -42,6 +42,14 @@ def load(kind: type[R], path: str | Path, newest: int, maker: str) -> R:
         raise InputError(f"{path} is damaged, or no results file of {maker}: {cause}") from None
 
 
+def require_savable(result: Record) -> None:
+    """For what a user's code made, which must not spoil the file that holds the other results."""
+    try:
+        restored(type(result), json.loads(json.dumps(result.to_dict())))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"a {type(result).__name__} can hold only text and plain numbers: {error}") from None
+
+
 def restored(kind: Any, data: Any) -> Any:
     """Undoes ``to_dict``, by the annotations."""
     origin, parts = typing.get_origin(kind), typing.get_args(kind)

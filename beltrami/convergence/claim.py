@@ -12,7 +12,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from beltrami._core import checks
+from beltrami._core import checks, saved
 from beltrami._core.errors import InputError, MissingExtraError
 from beltrami._core.records import Record
 from beltrami.convergence import cells
@@ -132,6 +132,7 @@ class Claim(Statement):
             for item in self.measure(run or Run()):
                 if not isinstance(item, Finding | Panel):
                     raise InputError(f"a claim yields findings from the judge, and panels; got {item!r:.80}")
+                saved.require_savable(item)
                 evidence.append(item)
             if not any(isinstance(item, Finding) for item in evidence):
                 raise InputError("the claim yielded no finding")

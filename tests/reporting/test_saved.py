@@ -9,6 +9,7 @@ import jsonschema
 import pytest
 
 import beltrami as bt
+from beltrami.convergence.claim import Run
 from beltrami.reporting.results import Results
 
 ROOT = Path(__file__).parents[2]
@@ -79,3 +80,21 @@ def test_a_folder_that_cannot_be_written_is_noticed_before_the_work(run):
     Path("own.py").write_text("import beltrami\n@beltrami.claim('')\ndef c(run): open('began', 'w')")
     status, _, err = run("verify --claims own.py --out own.py/report")
     assert (status, "cannot write" in err, Path("began").exists()) == (2, True, False)
+
+
+@pytest.mark.parametrize(
+    "evidence",
+    [
+        bt.judge.agrees(3, 1, 1, 0.1),
+        bt.judge.agrees(bt.Sphere(), 1, 1, 0.1),
+        bt.Panel("", "", "", [bt.Series(3, [1], [2])]),
+    ],
+    ids=["number", "manifold", "label"],
+)
+def test_evidence_that_cannot_be_saved_costs_only_its_own_claim(evidence, tmp_path):
+    odd = bt.claim("", id="odd")(lambda run: [evidence]).decide()
+    sound = bt.claim("", id="sound")(lambda run: [bt.judge.agrees("", 1, 1, 0.1)]).decide()
+    Results.of(Run(), [odd, sound], []).save(tmp_path / "results.json")
+    odd, sound = Results.load(tmp_path / "results.json").claims
+    assert (odd.status, sound.verdict) == ("error", "confirmed")
+    assert "only text and plain numbers" in odd.message
