@@ -12,8 +12,8 @@ from beltrami._core.errors import InputError
 from beltrami.cli import flags, terminal
 
 if TYPE_CHECKING:
-    from beltrami.convergence.auditing.result import Audit
-    from beltrami.convergence.auditing.tune import Tuning
+    from beltrami.convergence.audit.result import Audit
+    from beltrami.convergence.audit.tune import Tuning
 
 _BY_POINT = ("errors", "thickness", "component")
 _MASKS = ("boundary", "singular", "crease", "outliers", "placeholders", "close_sheets", "other_dimension")
@@ -55,8 +55,8 @@ def audit(
     import beltrami as bt
     from beltrami._core import checks, files
     from beltrami.cli import clouds, options
-    from beltrami.convergence.auditing.preparation import served
-    from beltrami.convergence.engine.adapter import Adapter
+    from beltrami.convergence.audit.preparation import served
+    from beltrami.convergence.measure.adapter import Adapter
     from beltrami.io import write
     from beltrami.reporting import audit_page
 
@@ -95,7 +95,7 @@ def audit(
     verdict, headline = audit_page.outcome(result, max_error)
     if as_json:
         terminal.print_json(
-            {"points": len(read), "columns": read.columns} | _summary(result, tuning, max_error)
+            {"points": len(read), "columns": read.columns} | _summary(result, tuning, max_error, verdict)
         )
     else:
         parts = [read, result, tuning, headline if max_error is not None else None]
@@ -109,7 +109,9 @@ def audit(
     raise typer.Exit({"refuted": terminal.FAILED, "inconclusive": terminal.INCONCLUSIVE}.get(verdict, 0))
 
 
-def _summary(result: "Audit", tuning: "Tuning | None", max_error: float | None) -> dict[str, Any]:
+def _summary(
+    result: "Audit", tuning: "Tuning | None", max_error: float | None, verdict: str
+) -> dict[str, Any]:
     """Give the audit with counts in place of its arrays."""
     nothing: dict[str, Any] = dict.fromkeys((*_BY_POINT, *_MASKS))
     summary = {
@@ -117,5 +119,5 @@ def _summary(result: "Audit", tuning: "Tuning | None", max_error: float | None) 
     }
     summary |= {name: int(getattr(result, name).sum()) for name in _MASKS}
     if max_error is not None:
-        summary |= {"max_error": max_error, "passed": bool(result.estimated_error <= max_error)}
+        summary |= {"max_error": max_error, "passed": verdict == "confirmed"}
     return summary if tuning is None else summary | {"tuning": tuning.to_dict()}

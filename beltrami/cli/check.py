@@ -1,5 +1,6 @@
 """``beltrami check``."""
 
+import math
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -13,8 +14,8 @@ from beltrami._core.errors import InputError
 from beltrami.cli import flags, terminal
 
 if TYPE_CHECKING:
-    from beltrami.convergence.checking.result import Check
-    from beltrami.convergence.engine.case import Case
+    from beltrami.convergence.check.result import Check
+    from beltrami.convergence.measure.case import Case
 
 
 def check(
@@ -29,14 +30,18 @@ def check(
     form: flags.Form = None,
     require: Annotated[
         str,
-        Option(help="Any of pointwise, weak, spectral, orientation and the conditions, between commas."),
+        Option(
+            help="Any of pointwise, weak, spectral, orientation, dimensions and the conditions, between commas."
+        ),
     ] = "pointwise",
     laws: Annotated[str | None, Option(help="The laws that must hold, between commas.")] = None,
     expected: flags.Expected = None,
     sizes: Annotated[str | None, Option(help="Numbers of points, between commas.")] = None,
-    tolerance: Annotated[float, Option(help="How closely the limit's scale must be pinned.")] = 0.03,
+    tolerance: Annotated[
+        float | None, Option(help="Allow this much error in the limit; in radians for an angle.")
+    ] = None,
     surfaces_only: Annotated[bool, Option("--surfaces-only", help="Try only surfaces in R³.")] = False,
-    time_limit: Annotated[float, Option(help="The seconds that one call may take.")] = 60,
+    time_limit: Annotated[float, Option(help="The seconds of CPU time that one call may take.")] = 60,
     target_error: Annotated[float | None, Option(help="Also say how many points this error takes.")] = None,
     baseline: Annotated[Path | None, Option(help="A saved check.json that this must not fall below.")] = None,
     out: Annotated[
@@ -143,7 +148,7 @@ def _conditions(text: str) -> str | dict[str, float | None]:
 def _cases(target: str) -> list["Case"]:
     """Load the case, or the list of cases, that FILE.py:NAME stands for."""
     from beltrami.cli import options
-    from beltrami.convergence.engine.case import Case
+    from beltrami.convergence.measure.case import Case
 
     found = options.own(target, "a case")
     cases = list(found) if isinstance(found, list | tuple) else [found]
@@ -154,7 +159,7 @@ def _cases(target: str) -> list["Case"]:
 
 def _report(result: "Check", target_error: float | None, is_quiet: bool) -> dict[str, Any]:
     """Print a result with its plan and its regressions, and give the same as plain data."""
-    converges = result.pointwise.rate is not None and result.pointwise.verdict != "refuted"
+    converges = not math.isnan(result.pointwise.error) and result.pointwise.verdict != "refuted"
     plan = result.plan(target_error) if target_error and converges else None
     lines = [str(result)]
     if plan:

@@ -69,7 +69,7 @@ def converge(
     """Measure how fast an estimator's error falls as the points grow in number."""
     import beltrami as bt
     from beltrami.cli import options, study_output
-    from beltrami.convergence import tables
+    from beltrami.convergence.results import tables
 
     shape = options.manifold(manifold, dim)
     asked = None if quantity == "spectrum" else options.quantity(quantity)
@@ -81,7 +81,7 @@ def converge(
         raise InputError("--vary goes with --widths, which splits the L2 error and takes no other --norm")
     if function is None and asked is not None and asked.takes_functions:
         function = _FUNCTION
-    is_laplacian = quantity in ("laplacian", "energy", "spectrum")
+    is_weighted = asked is None or (asked.takes_functions and asked.limit is not None)
     settings: dict[str, Any] = {
         "alpha": alpha,
         "t": t,
@@ -90,7 +90,7 @@ def converge(
         "degree": degree,
     }
     settings |= {"richardson": richardson, "neighbors": neighbors, "radius": radius}
-    default = "point-cloud-laplacian" if is_laplacian else "local-polynomial"
+    default = "point-cloud-laplacian" if is_weighted else "local-polynomial"
     named = (estimator, command, default, None if quantity == "dimension" else shape.dim)
     method = options.maker(*named, vary, **settings) if widths else options.any_estimator(*named, **settings)
     case = bt.Case(

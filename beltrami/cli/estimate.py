@@ -113,7 +113,7 @@ def _setting(name: str, value: float) -> str:
 
 
 def _warn_as_an_audit_would(points: Any, dim: int | None) -> None:
-    from beltrami.convergence.auditing.preparation import objection
+    from beltrami.convergence.audit.preparation import objection
     from beltrami.estimators.survey import survey_of
 
     found = survey_of(points, dim)

@@ -20,7 +20,7 @@ from beltrami.estimators.estimator import Laplacian
 from beltrami.estimators.kernel.richardson import Richardson
 
 if TYPE_CHECKING:
-    from beltrami.convergence.engine.quantity import Quantity
+    from beltrami.convergence.measure.quantity import Quantity
     from beltrami.manifolds.manifold import Manifold
 
 _SCHEDULED = ("t", "neighbors", "radius")  # the settings that may change with N

@@ -5,9 +5,9 @@ from typing import Any
 import typer
 
 from beltrami.cli import terminal
-from beltrami.convergence.bandwidth_result import BandwidthStudy
-from beltrami.convergence.spectral import SpectralStudy
-from beltrami.convergence.study_result import Study
+from beltrami.convergence.studies.bandwidth_result import BandwidthStudy
+from beltrami.convergence.studies.result import Study
+from beltrami.convergence.studies.spectral import SpectralStudy
 from beltrami.convergence.theory.result import Theory
 
 

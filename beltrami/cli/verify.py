@@ -35,8 +35,8 @@ def verify(
     """Decide claims by measurement, and write a report."""
     from beltrami._core.threads import process_count
     from beltrami.convergence import claims
-    from beltrami.convergence.claim import Run
-    from beltrami.convergence.decide import decide_all
+    from beltrami.convergence.claims.claim import Run
+    from beltrami.convergence.claims.decide import decide_all
     from beltrami.reporting.results import FORMAT, Results
 
     aside = contextlib.redirect_stdout(sys.stderr)  # a user's claim may print

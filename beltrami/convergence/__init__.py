@@ -1,5 +1,5 @@
-"""Studies, rates, and the rules that turn measurements into verdicts."""
+"""Whether an estimator converges, to what, and how fast.
 
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submodules=["judge"])  # for beltrami.judge
+``measure`` draws clouds and scores an estimator on them, and ``inference`` turns those numbers into verdicts.
+Studies, checks, audits and claims are built on the two.
+"""

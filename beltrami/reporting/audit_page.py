@@ -4,9 +4,10 @@ import math
 from pathlib import Path
 
 from beltrami._core import files
-from beltrami.convergence.auditing.result import Audit, AuditStatus
-from beltrami.convergence.auditing.tune import Tuning
-from beltrami.convergence.finding import Verdict
+from beltrami.convergence.audit.result import Audit, AuditStatus
+from beltrami.convergence.audit.tune import Tuning
+from beltrami.convergence.inference.finding import Verdict
+from beltrami.convergence.inference.intervals import at_most
 from beltrami.plotting import cloud
 from beltrami.plotting.text import legible
 from beltrami.reporting.checks.pictures import Picture
@@ -20,9 +21,10 @@ def outcome(audit: Audit, max_error: float | None) -> tuple[Verdict, str]:
     error = f"the estimated error is {audit.estimated_error:.3g}"
     if max_error is None:
         return Verdict.CONFIRMED, f"ESTIMATED: {error}"
-    if audit.estimated_error <= max_error:
-        return Verdict.CONFIRMED, f"PASSED: {error}, and {max_error:g} is allowed"
-    return Verdict.REFUTED, f"FAILED: {error}, and only {max_error:g} is allowed"
+    verdict = at_most("", audit.estimated_error, max_error).verdict
+    if verdict is Verdict.CONFIRMED:
+        return verdict, f"PASSED: {error}, and {max_error:g} is allowed"
+    return verdict, f"FAILED: {error}, and only {max_error:g} is allowed"
 
 
 def write_audit_page(result: Audit | Tuning, path: Path, max_error: float | None = None) -> Path:

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 from beltrami._core.errors import InputError
-from beltrami.convergence.checking.compare import Comparison
-from beltrami.convergence.checking.result import Check
+from beltrami.convergence.check.compare import Comparison
+from beltrami.convergence.check.result import Check
 from beltrami.reporting.checks.folder import CHECK, COMPARISON
 from beltrami.reporting.results import Results
 

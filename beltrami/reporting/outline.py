@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from beltrami.convergence.claim import Origin, Outcome
 from beltrami.convergence.claims import papers
-from beltrami.convergence.paper import Paper
+from beltrami.convergence.claims.claim import Origin, Outcome
+from beltrami.convergence.claims.paper import Paper
 
 _DEFAULT_GROUP = "own"
 

@@ -11,7 +11,7 @@ from matplotlib.font_manager import FontProperties
 
 from beltrami._core import files
 from beltrami._core.jobs.runner import Runner, Task
-from beltrami.convergence.claim import Outcome
+from beltrami.convergence.claims.claim import Outcome
 from beltrami.plotting import figures
 from beltrami.plotting.panel import Panel
 from beltrami.reporting import terms, wording

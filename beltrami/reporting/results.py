@@ -9,7 +9,7 @@ from typing import Self
 
 from beltrami._core import saved
 from beltrami._core.records import Record
-from beltrami.convergence.claim import Outcome, Run
+from beltrami.convergence.claims.claim import Outcome, Run
 
 FORMAT = 1
 _LIBRARIES = ("beltrami", "numpy", "scipy", "sympy", "numba")

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from beltrami.convergence.claim import ClaimStatus, Origin, Outcome, Subject
-from beltrami.convergence.finding import Verdict
+from beltrami.convergence.claims.claim import ClaimStatus, Origin, Outcome, Subject
+from beltrami.convergence.inference.finding import Verdict
 from beltrami.reporting import wording
 from beltrami.reporting.outline import Entry, Part
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from beltrami.convergence.claim import ClaimStatus, Origin, Outcome, Subject
-from beltrami.convergence.finding import Finding, Role, Verdict
+from beltrami.convergence.claims.claim import ClaimStatus, Origin, Outcome, Subject
+from beltrami.convergence.inference.finding import Finding, Role, Verdict
 from beltrami.reporting.outline import Entry, Part
 
 _SUBJECTS = {

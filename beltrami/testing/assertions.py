@@ -1,6 +1,8 @@
 """Assertions for a test suite. Sizes and seeds are fixed, so a verdict changes only when the estimator does."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,16 +10,20 @@ from beltrami._core import checks
 from beltrami._core.arrays import Seed
 from beltrami._core.errors import InputError
 from beltrami._core.limit import Limit
-from beltrami.convergence import cells, quantities
-from beltrami.convergence.checking.check import check
-from beltrami.convergence.checking.laws import BINDING, Laws, laws_of
-from beltrami.convergence.checking.result import Check
-from beltrami.convergence.consistency import FEWEST_POINTS, consistency
-from beltrami.convergence.engine.adapter import Adapter
-from beltrami.convergence.engine.case import Case
-from beltrami.convergence.engine.quantity import Quantity
-from beltrami.convergence.finding import Finding, Verdict
-from beltrami.convergence.study import adapter_for, case_for
+from beltrami.convergence import quantities
+from beltrami.convergence.check import request
+from beltrami.convergence.check.check import check
+from beltrami.convergence.check.laws import BINDING, Bench, laws_of
+from beltrami.convergence.check.one_case import FEWEST_POINTS, consistent_on
+from beltrami.convergence.check.result import Check
+from beltrami.convergence.inference.finding import Finding, Verdict
+from beltrami.convergence.inference.intervals import between
+from beltrami.convergence.inference.trend import end_of
+from beltrami.convergence.measure import seeds
+from beltrami.convergence.measure.adapter import Adapter
+from beltrami.convergence.measure.case import Case
+from beltrami.convergence.measure.quantity import Quantity
+from beltrami.convergence.studies.study import adapter_for, case_for
 from beltrami.manifolds.formula import Formula
 from beltrami.manifolds.function import Function
 from beltrami.manifolds.manifold import Manifold
@@ -25,6 +31,7 @@ from beltrami.testing import discards
 
 QUICK: dict[str, Any] = {"sizes": (500, 2000, 8000), "spectral": False, "rng": 0}
 _MOST_POINTS = 64_000  # at which a fast kernel sum takes about a second
+_LOOSER = 5 / 3  # than the tolerance of a check: 5% for 3%, and 0.5° for 0.3°
 _LAPLACE_BELTRAMI = Limit()
 _TIME_LIMIT = 60  # seconds for one call, as in a check
 
@@ -44,7 +51,7 @@ def assert_converges(
     __tracebackhide__ = True
     before = None if baseline is None else Check.load(baseline)
     if before is not None:  # which has to see the same clouds
-        same = {"sizes": before.sizes, "rng": before.seed, "spectral": bool(before.spectral.rate)}
+        same = {"sizes": before.sizes, "rng": before.seed, "spectral": not math.isnan(before.spectral.error)}
         settings = same | settings
     result = check(estimator, quantity, baseline=before, **QUICK | settings)
     if not result.passed:
@@ -59,20 +66,22 @@ def assert_consistent(
     expected: Limit | None = _LAPLACE_BELTRAMI,
     *,
     quantity: str | Quantity = "laplacian",
-    tolerance: float = 0.05,
+    tolerance: float | None = None,
     most_points: int | None = None,
     rng: Seed = 0,
     form: str | None = None,
 ) -> Finding:
     """On this one case the error falls, and the limit is within ``tolerance`` of the ``expected`` one.
 
-    An inconclusive case gets larger clouds. If it stays so, it fails a plain test. Under Hypothesis it is
-    discarded, and the test fails once most of its cases have been.
+    This is the test that ``check`` applies to each of its cases. An undecided case gets larger clouds, and then more.
+    If it stays so, it fails a plain test. Under Hypothesis it is discarded, and the test fails if most of its cases
+    were, or all on one kind of shape.
 
     Args:
         expected: For a Laplacian; by default Δ. None stands for the limit that the estimator declares.
-        tolerance: In the quantity's own error, which for a Laplacian is the relative L2 error.
-        most_points: In a cloud. By default 64,000, and under Hypothesis only if that is quick.
+        tolerance: In the quantity's own error, which for a Laplacian is the relative L2 error. By default it is
+            5% or 0.5°, and an error that is shown to level off is refuted even below that.
+        most_points: In a cloud. By default 64,000, and under Hypothesis four times as many.
 
     The other arguments are those of ``study``.
     """
@@ -85,15 +94,15 @@ def assert_consistent(
     case = adapter.suited(case)
     if not case.is_random:
         raise InputError("assert_consistent needs clouds that differ, which those of a grid do not")
-    most = checks.integer(most_points or _MOST_POINTS, "most_points", at_least=FEWEST_POINTS)
-    tolerance = checks.positive(tolerance, "tolerance")
+    default = _MOST_POINTS * (4 if discards.is_under_hypothesis() else 1)
+    most = checks.integer(most_points or default, "most_points", at_least=FEWEST_POINTS)
+    standard = request.standard(asked, tolerance, _LOOSER * asked.tolerance)
+    adapter = replace(adapter, time_limit=_TIME_LIMIT)
     claim = f"{adapter.name} tends to {adapter.quantity.target(case)} on {case}"
     claim += "".join(f", f = {each}" for each in case.functions)
-    seed = cells.root_seed(rng)
-    finding = discards.decided(
-        claim,
-        lambda may_hurry: consistency(adapter, case, tolerance, most, seed, may_hurry and not most_points),
-    )
+    seed = seeds.root_seed(rng)
+    kind = f"{type(case.manifold).__name__} of dimension {case.manifold.dim}"
+    finding = discards.decided(claim, kind, lambda: consistent_on(case, adapter, standard, most, seed))
     if finding.verdict is not Verdict.CONFIRMED:
         raise AssertionError(discards.in_words(claim, finding))
     return finding
@@ -102,14 +111,26 @@ def assert_consistent(
 def assert_rate(
     estimator: Any, slope: float, quantity: str | Quantity = "laplacian", **settings: Any
 ) -> Check:
-    """It converges, and on every surface the pointwise error could be falling as N^slope, or faster."""
+    """It converges, and on every surface the pointwise error is shown to fall as N^slope or faster, with 95% confidence."""
     __tracebackhide__ = True
     if not slope < 0:
         raise InputError(f"a rate is the slope of log error on log N, and so negative; got {slope!r}")
     result = assert_converges(estimator, quantity, **settings)
-    rate = result.pointwise.rate
-    if rate is None or rate.low > slope:
-        raise AssertionError(f"the error falls with slope {rate}, which is slower than {slope:g}\n{result}")
+    for row in result.pointwise.findings:
+        errors = result.trend(row.case)
+        is_exact = errors.last <= quantities.named(quantity).floor
+        # The end must keep up too, though it has too few clouds to show that.
+        whole, end = (
+            between(row.case, part.slope(), -math.inf, slope).verdict
+            for part in (errors.curve, end_of(errors.curve))
+        )
+        if not is_exact and (whole is not Verdict.CONFIRMED or end is Verdict.REFUTED):
+            is_slower = Verdict.REFUTED in (whole, end)
+            outcome = "is slower than" if is_slower else "is not shown to be as fast as"
+            measured = errors.slope(4) if end is Verdict.REFUTED else errors.slope()
+            raise AssertionError(
+                f"on the {row.case} the error falls with slope {measured}, which {outcome} {slope:g}\n{result}"
+            )
     return result
 
 
@@ -125,7 +146,7 @@ def assert_laws(
     adapter = Adapter.of(estimator, quantities.named(quantity), form, _TIME_LIMIT)
     known = laws_of(adapter)
     named = None if laws is BINDING else [checks.choice(name, "law", known) for name in laws]
-    on_clouds = Laws(adapter, 0, QUICK["sizes"][-1])
+    on_clouds = Bench(adapter, 0, QUICK["sizes"][-1])
     tried = [on_clouds.tried(name, named) for name in named or known if named or name in BINDING]
     # A law that could not be tried has no counterexample, and must not pass in silence.
     if broken := [str(law) for law in tried if not law.holds and (law.counts or not law.counterexample)]:

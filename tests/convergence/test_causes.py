@@ -9,7 +9,7 @@ import suspects
 from blind import first, second
 
 import beltrami as bt
-from beltrami.convergence.checking.check import SIZES
+from beltrami.convergence.check.check import SIZES
 
 SHORT = (500, 2000, 8000)
 # These faults stand out from the noise, or begin, only on larger clouds.

@@ -12,10 +12,10 @@ import pytest
 
 import beltrami as bt
 from beltrami._core.jobs import provenance
-from beltrami.convergence import cells
-from beltrami.convergence.claim import Run
+from beltrami.convergence.measure import cells
+from beltrami.convergence.claims.claim import Run
 from beltrami.convergence.claims import select
-from beltrami.convergence.decide import decide_all
+from beltrami.convergence.claims.decide import decide_all
 
 F = bt.Sphere().function("x*y + x")
 KERNEL = bt.PointCloudLaplacian(t=0.1)

@@ -13,7 +13,7 @@ from suspects import BROKEN, cotangents, local
 
 import beltrami as bt
 from beltrami.convergence import quantities
-from beltrami.convergence.engine.adapter import Adapter
+from beltrami.convergence.measure.adapter import Adapter
 from beltrami.testing import assert_converges, assert_laws, assert_rate
 
 SMALL = {"sizes": (400, 1200, 3600), "spectral": False}

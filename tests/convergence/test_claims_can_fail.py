@@ -7,7 +7,7 @@ import pytest
 
 import beltrami as bt
 from beltrami.convergence.claims import select
-from beltrami.convergence.judge import Finding
+from beltrami.convergence.inference.judge import Finding
 
 
 def first_verdict(name):

@@ -7,7 +7,7 @@ from scipy import stats
 
 import beltrami as bt
 from beltrami import judge
-from beltrami.convergence.curve import Estimate
+from beltrami.convergence.inference.curve import Estimate
 
 SIZES = 1000 * 4.0 ** np.arange(5)
 REAL = sympy.Symbol("x", real=True)

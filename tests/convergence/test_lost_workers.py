@@ -15,9 +15,9 @@ import pytest
 import beltrami as bt
 from beltrami._core.jobs import elsewhere
 from beltrami._core.jobs.runner import Task
-from beltrami.convergence.engine.adapter import Adapter
-from beltrami.convergence.engine.failures import Failure
-from beltrami.convergence.engine.program import words_of
+from beltrami.convergence.measure.adapter import Adapter
+from beltrami.convergence.measure.failures import Failure
+from beltrami.convergence.measure.program import words_of
 from beltrami.convergence.quantities.normals import Normals
 
 

@@ -14,7 +14,7 @@ from distributed import Client
 
 import beltrami as bt
 from beltrami._core.jobs import elsewhere
-from beltrami.convergence import cells
+from beltrami.convergence.measure import cells
 
 F = bt.Sphere().function("x*y + x")
 SIZES = [200, 400, 800]

@@ -13,11 +13,11 @@ from matplotlib.colors import to_rgb
 from playwright.sync_api import sync_playwright
 
 import beltrami as bt
-from beltrami.convergence.checking.conditions import Condition
-from beltrami.convergence.checking.laws import Law
-from beltrami.convergence.checking.senses import Sense
-from beltrami.convergence.engine.portrait import Portrait
-from beltrami.convergence.finding import Finding
+from beltrami.convergence.check.conditions import Condition
+from beltrami.convergence.check.laws import Law
+from beltrami.convergence.check.senses import Sense
+from beltrami.convergence.measure.portrait import Portrait
+from beltrami.convergence.inference.finding import Finding
 from beltrami.plotting import figures, shape
 from beltrami.reporting.checks.pictures import Pictures
 

@@ -9,7 +9,7 @@ import pytest
 from matplotlib import image
 
 import beltrami as bt
-from beltrami.convergence.claim import Run
+from beltrami.convergence.claims.claim import Run
 from beltrami.reporting import pages
 from beltrami.reporting.results import Results
 

@@ -9,7 +9,7 @@ import jsonschema
 import pytest
 
 import beltrami as bt
-from beltrami.convergence.claim import Run
+from beltrami.convergence.claims.claim import Run
 from beltrami.reporting.results import Results
 from beltrami.testing import assert_converges
 

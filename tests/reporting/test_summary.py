@@ -3,7 +3,7 @@
 import pytest
 
 import beltrami as bt
-from beltrami.convergence.finding import Finding, Role, Verdict
+from beltrami.convergence.inference.finding import Finding, Role, Verdict
 from beltrami.reporting import summary, wording
 from beltrami.reporting.outline import outline
 

@@ -8,7 +8,7 @@ import pkgutil
 from typing import Any, NamedTuple
 
 import beltrami as bt
-from beltrami.convergence.finding import Finding, Role, verdict_of
+from beltrami.convergence.inference.finding import Finding, Role, verdict_of
 
 
 class World(NamedTuple):

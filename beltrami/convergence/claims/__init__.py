@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from beltrami._core.errors import InputError, unknown_name
 from beltrami._core.loading import declared_in, names_in
-from beltrami.convergence.claim import Claim
-from beltrami.convergence.paper import Paper
+from beltrami.convergence.claims.claim import Claim
+from beltrami.convergence.claims.paper import Paper
 
 
 def catalogue() -> list[Claim]:

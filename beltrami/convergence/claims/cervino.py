@@ -1,6 +1,6 @@
 """The paper behind the groups ``laplacian`` and ``lipschitz``."""
 
-from beltrami.convergence.paper import Paper
+from beltrami.convergence.claims.paper import Paper
 
 PAPER = Paper(
     "Cerviño et al.",

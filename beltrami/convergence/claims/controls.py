@@ -3,10 +3,10 @@
 import math
 from dataclasses import replace
 
-from beltrami.convergence import judge
-from beltrami.convergence.curve import Curve
-from beltrami.convergence.finding import Finding
-from beltrami.convergence.intervals import between
+from beltrami.convergence.inference import judge
+from beltrami.convergence.inference.curve import Curve
+from beltrami.convergence.inference.finding import Finding
+from beltrami.convergence.inference.intervals import between
 
 
 def must_miss(case: str, curve: Curve, slope: float, margin: float = 0.1) -> Finding:

@@ -4,7 +4,7 @@ import numpy as np
 
 from beltrami._core.arrays import Array
 from beltrami._core.errors import InputError
-from beltrami.convergence.engine.quantity import lengths, rms
+from beltrami.convergence.measure.quantity import lengths, rms
 
 
 def errors(estimate: Array, truth: Array) -> dict[str, float]:

@@ -1,6 +1,6 @@
 """The paper behind the groups ``hessian`` and ``regularizer``."""
 
-from beltrami.convergence.paper import Paper
+from beltrami.convergence.claims.paper import Paper
 
 PAPER = Paper(
     "Kim et al.",

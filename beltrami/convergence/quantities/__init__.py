@@ -4,7 +4,7 @@ import functools
 
 from beltrami._core import checks
 from beltrami._core.loading import declared_in
-from beltrami.convergence.engine.quantity import Quantity
+from beltrami.convergence.measure.quantity import Quantity
 
 
 def named(quantity: str | Quantity | type[Quantity]) -> Quantity:

@@ -1,40 +1,59 @@
 """Mean, Gaussian and principal curvatures. Their signs refer to the outward normal."""
 
-from collections.abc import Iterator, Mapping
+import functools
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from beltrami._core.arrays import Array
 from beltrami._core.errors import NotKnownError
-from beltrami.convergence.curve import Curve
-from beltrami.convergence.engine.case import Case
-from beltrami.convergence.engine.quantity import (
+from beltrami.convergence.inference.curve import Curve
+from beltrami.convergence.measure.case import Case
+from beltrami.convergence.measure.quantity import (
     Metric,
-    Quantity,
-    Remark,
     Repair,
     Trial,
     lengths,
     residual,
-    rms,
 )
+from beltrami.convergence.quantities.auditable import Auditable, Surface, typical_size
+from beltrami.convergence.quantities.integrated import per_area
 from beltrami.manifolds.sample import Sample
 from beltrami.manifolds.torus import Torus
 
 _EITHER_SIGN = "but for sign"
 # The signs are to blame when, with the better one at each point, this share of the error is left.
 _EXPLAINS = 0.5
-_ROUNDEST = 0.05  # the share of the points that stand for the umbilics, where all curvatures are equal
-_NEARLY_ROUND = 0.4  # of the typical gap between the curvatures, within which those points must lie
+_FLAT = (
+    0.85  # the share of a fitted surface that is planes, from which its curvature counts as zero throughout
+)
+_CANCELLED = 0.1  # of what the principal curvatures allow, below which a curvature counts as zero
 _FAT_TORUS = Torus(1.6, 1)  # whose mean curvature is negative inside, as that of Torus(2, 1) never is
 _WRONG_TERM = "a wrong term in the fit"
 
 
-class _Curvature(Quantity):
+# What a curvature of a surface is mistaken for, from its principal curvatures.
+_OTHERS: dict[str, Callable[[Array, Array], Array]] = {
+    "the largest principal curvature": lambda low, high: high,
+    "the least principal curvature": lambda low, high: low,
+    "the principal curvature of largest size": lambda low, high: np.where(high >= -low, high, low),
+    "the mean curvature": lambda low, high: (low + high) / 2,
+    "the mean of the principal curvatures' sizes": lambda low, high: (np.abs(low) + np.abs(high)) / 2,
+    "the Gaussian curvature": lambda low, high: low * high,
+    "the root of the Gaussian curvature's size": lambda low, high: np.sqrt(np.abs(low * high)),
+    "the root mean square of the principal curvatures": lambda low, high: np.sqrt((low**2 + high**2) / 2),
+    "the square of the mean curvature": lambda low, high: (low + high) ** 2 / 4,
+}
+
+
+class _Curvature(Auditable):
     length_power = -1
-    integrated_cause = "integrated for pointwise"
     frame_cause = _WRONG_TERM
+    reads_functions = False
+    is_second_order = True
+    needs_a_hypersurface = True
 
     def truth(self, sample: Sample, case: Case) -> Array:
         return np.asarray(getattr(case.manifold, self.methods[0])(sample))
@@ -56,35 +75,27 @@ class _Curvature(Quantity):
             return {}
         return {_EITHER_SIGN: residual(self._with_better_signs(trial), trial.truth)}
 
-    def remarks(self, curves: Mapping[str, Curve]) -> Iterator[Remark]:
+    def remarks(self, curves: Mapping[str, Curve]) -> Iterator[str]:
         left = curves[_EITHER_SIGN].means[-1] if _EITHER_SIGN in curves else np.inf
         if left < _EXPLAINS * curves[Metric.ERROR].means[-1]:
-            yield Remark(
-                f"it is right but for each point's sign, apart from which its L2 error is {left:.2g}"
-            )
+            yield f"it is right but for each point's sign, apart from which its L2 error is {left:.2g}"
 
-    def repairs(self, trial: Trial) -> Iterator[Repair]:
-        answer = trial.answer
-        if (answer >= 0).all():
-            words = "it gives absolute values, and so is wrong on saddles"
-            yield Repair("unsigned curvatures", words, trial.truth + answer - _ascending(np.abs(trial.truth)))
-        yield Repair("opposite sign", "it refers to the inward normal", self.reversed(answer))
+    def repairs(self, dim: int) -> Iterator[Repair]:
+        yield Repair("unsigned curvatures", "it gives absolute values, and so is wrong on saddles", _signed)
+        yield Repair(
+            "opposite sign", "it refers to the inward normal", lambda trial: self.reversed(trial.answer)
+        )
         words = "it is right but for each point's sign, as when normals are not all turned outwards"
-        yield Repair("wrong signs", words, self._with_better_signs(trial))
-        if not trial.case.is_surface_in_space or not trial.case.manifold.is_orientable:
-            return
-        low, high = trial.case.manifold.principal_curvatures(trial.sample).T
-        if answer.ndim == 1:
-            for name, other in _others(low, high).items():
-                yield Repair(
-                    "another curvature", f"it gives {name}", trial.truth + answer - other, variant=name
-                )
-        limit = np.quantile(high - low, _ROUNDEST)
-        if limit < _NEARLY_ROUND * rms(high - low):
-            words = (
-                "it is right only where the principal curvatures are equal, as when the cross term is wrong"
-            )
-            yield Repair(_WRONG_TERM, words, answer, high - low <= limit, "umbilics")
+        yield Repair("wrong signs", words, self._with_better_signs)
+        for name, other in _OTHERS.items():
+            yield Repair("another curvature", f"it gives {name}", functools.partial(_instead_of, other))
+        words = f"its answer is a multiple of the {self.title} times each point's area. Divide by those areas"
+        yield Repair("integrated for pointwise", words, per_area, start=(1,))
+
+    def vanishes_on(self, surface: Surface, flat_share: float) -> bool:
+        largest = np.abs(surface.curvatures).max(axis=1, keepdims=True).repeat(2, axis=1)
+        most = self.on_surface(surface._replace(curvatures=largest))
+        return flat_share > _FLAT or typical_size(self.on_surface(surface)) < _CANCELLED * typical_size(most)
 
     def _with_better_signs(self, trial: Trial) -> Array:
         other = self.reversed(trial.answer)
@@ -94,6 +105,13 @@ class _Curvature(Quantity):
 
 class MeanCurvature(_Curvature):
     name = "mean-curvature"
+    is_oriented = True
+
+    def on_surface(self, surface: Surface) -> Array:
+        return np.asarray(surface.curvatures.mean(axis=1))
+
+    def of_fit(self, fit: Any, arguments: list[Array], outward: Array | None) -> Array:
+        return np.asarray(fit.mean_curvature() if outward is None else fit.curvature(outward=outward).mean)
 
     def in_battery(self, case: Case) -> Case:
         return (
@@ -113,43 +131,66 @@ class GaussianCurvature(_Curvature):
     def unit(self, length: float, dim: int) -> float:
         return length**-dim
 
+    def on_surface(self, surface: Surface) -> Array:
+        return np.asarray(surface.curvatures.prod(axis=1))
+
+    def objection(self, dim: int, ambient_dim: int) -> str:
+        return super().objection(dim, ambient_dim) or (
+            "a curve has no Gaussian curvature" if dim == 1 else ""
+        )
+
 
 class PrincipalCurvatures(_Curvature):
     name = "principal-curvatures"
     axes = ("d",)
+    is_oriented = True
 
     def reversed(self, answer: Array) -> Array:
         return -answer[:, ::-1]
 
-    def repairs(self, trial: Trial) -> Iterator[Repair]:
-        yield Repair("swapped curvatures", "they are right, but not ascending", np.sort(trial.answer))
-        yield Repair("opposite sign", "each has the opposite sign", -trial.answer, variant="each")
-        yield from super().repairs(trial)
-        excess = np.mean(trial.answer - trial.truth, axis=1, keepdims=True)
-        words = "their mean is right and their difference is not, as when the cross term is wrong"
-        yield Repair(_WRONG_TERM, words, trial.truth + excess, variant="mean")
-        if trial.case.is_surface_in_space and not np.ptp(trial.truth, axis=1).any():
-            words = (
-                "where the two are equal, one is right and the other is not, as when one square term is wrong"
-            )
-            better = min(trial.answer.T, key=lambda column: rms(column - trial.truth[:, 0]))
-            yield Repair(_WRONG_TERM, words, np.column_stack([better, better]), variant="one")
+    def repairs(self, dim: int) -> Iterator[Repair]:
+        yield Repair(
+            "swapped curvatures", "they are right, but not ascending", lambda trial: np.sort(trial.answer)
+        )
+        yield from super().repairs(dim)
+        words = "their mean is right and their difference is not, as when the cross term or the discriminant is wrong"
+        yield Repair(_WRONG_TERM, words, _right_but_for_the_mean)
+        words = "the curvature along one direction is right and that across it is not, as when a square term is wrong"
+        yield Repair(_WRONG_TERM, words, _right_along_one_direction)
+
+    def on_surface(self, surface: Surface) -> Array:
+        return surface.curvatures
+
+    def of_fit(self, fit: Any, arguments: list[Array], outward: Array | None) -> Array:
+        return np.asarray(
+            fit.principal_curvatures() if outward is None else fit.curvature(outward=outward).principal
+        )
 
 
-def _others(low: Array, high: Array) -> dict[str, Array]:
-    """Give what one curvature of a surface is mistaken for."""
-    return {
-        "the largest principal curvature": high,
-        "the least principal curvature": low,
-        "the principal curvature of largest size": np.where(high >= -low, high, low),
-        "the mean curvature": (low + high) / 2,
-        "the mean of the principal curvatures' sizes": (np.abs(low) + np.abs(high)) / 2,
-        "the Gaussian curvature": low * high,
-        "the root of the Gaussian curvature's size": np.sqrt(np.abs(low * high)),
-        "the root mean square of the principal curvatures": np.sqrt((low**2 + high**2) / 2),
-        "the square of the mean curvature": (low + high) ** 2 / 4,
-    }
+def _signed(trial: Trial) -> Array:
+    if (trial.answer < 0).any():
+        return trial.answer
+    sizes = np.abs(trial.truth)
+    return trial.truth + trial.answer - (np.sort(sizes) if sizes.ndim > 1 else sizes)
 
 
-def _ascending(curvatures: Array) -> Array:
-    return np.sort(curvatures) if curvatures.ndim > 1 else curvatures
+def _instead_of(other: Callable[[Array, Array], Array], trial: Trial) -> Array:
+    """Give the truth, with the error that the answer has against another curvature."""
+    if not trial.case.is_surface_in_space or not trial.case.manifold.is_orientable:
+        return trial.answer
+    mistaken = other(*trial.case.manifold.principal_curvatures(trial.sample).T)
+    return np.asarray(trial.truth + (trial.answer.T - mistaken).T)
+
+
+def _right_but_for_the_mean(trial: Trial) -> Array:
+    return np.asarray(trial.truth + np.mean(trial.answer - trial.truth, axis=1, keepdims=True))
+
+
+def _right_along_one_direction(trial: Trial) -> Array:
+    """Keep only the gap between the range of the normal curvatures and the nearest of the answers.
+
+    Where that range is a point, as on a sphere, no gap means that one of the answers is right.
+    """
+    nearest = np.clip(trial.answer, trial.truth[:, :1], trial.truth[:, -1:])
+    gaps = np.abs(trial.answer - nearest).min(axis=1, keepdims=True)
+    return np.asarray(trial.truth + gaps)

@@ -5,23 +5,25 @@ from collections.abc import Iterator
 import numpy as np
 
 from beltrami._core.arrays import Array, Indices
-from beltrami.convergence.engine.case import Case
-from beltrami.convergence.engine.failures import guard
-from beltrami.convergence.engine.fit import Fit, Inputs
-from beltrami.convergence.engine.quantity import Metric, Quantity, Repair, Trial, residual
+from beltrami.convergence.measure.case import Case
+from beltrami.convergence.measure.failures import guard
+from beltrami.convergence.measure.fit import Fit, Inputs
+from beltrami.convergence.measure.quantity import Metric, Repair, Trial, residual
+from beltrami.convergence.quantities.auditable import Auditable, Surface
 from beltrami.manifolds.function import Function
 from beltrami.manifolds.sample import Sample
 
 _NOT_TANGENT = "not tangent"
 
 
-class Derivative(Quantity):
+class Derivative(Auditable):
     """An estimator gets the values of a case's test functions. Answers have an axis for those after the point's."""
 
     arguments = ("values",)
     takes_functions = True
     has_matrix = True
-    laws = (*Quantity.laws, "constants", "linearity")
+    advice = ("far-from-origin",)  # a second difference has too few digits left there
+    laws = (*Auditable.laws, "constants", "linearity")
 
     def of(self, function: Function, sample: Sample) -> Array:
         """Give the exact derivative of one function."""
@@ -53,15 +55,21 @@ class Derivative(Quantity):
     def target(self, case: Case) -> str:
         return f"the exact {self.title} of f"
 
+    def on_surface(self, surface: Surface) -> Array:
+        return surface.derivatives
+
 
 class Gradient(Derivative):
     name = "gradient"
     axes = ("D",)
     length_power = -1
 
-    def repairs(self, trial: Trial) -> Iterator[Repair]:
-        projectors = trial.case.manifold.projector(trial.sample)
-        yield Repair(_NOT_TANGENT, "it is right but for a part along the normal", trial.answer @ projectors)
+    def repairs(self, dim: int) -> Iterator[Repair]:
+        words = "it is right but for a part along the normal"
+        yield Repair(_NOT_TANGENT, words, lambda trial: trial.answer @ _projectors(trial))
+
+    def of_derivatives(self, gradients: Array, hessians: Array) -> Array:
+        return gradients
 
 
 class Hessian(Derivative):
@@ -70,14 +78,31 @@ class Hessian(Derivative):
     axes = ("D", "D")
     frame_cause = "a wrong term in the fit"
     length_power = -2
+    is_second_order = True
 
-    def repairs(self, trial: Trial) -> Iterator[Repair]:
-        projectors = trial.case.manifold.projector(trial.sample)[:, None]
-        tangential = projectors @ trial.answer @ projectors
-        yield Repair(_NOT_TANGENT, "it is right but for its parts along the normal", tangential)
-        excess = np.linalg.trace(trial.answer - trial.truth)[..., None, None] / trial.case.manifold.dim
+    def repairs(self, dim: int) -> Iterator[Repair]:
+        yield Repair(_NOT_TANGENT, "it is right but for its parts along the normal", _tangential)
         words = "its trace is right and the rest is not, as when the cross term has a wrong factor"
-        yield Repair(self.frame_cause, words, trial.truth + excess * projectors)
+        yield Repair(self.frame_cause, words, _right_but_for_the_trace)
+
+    def of_derivatives(self, gradients: Array, hessians: Array) -> Array:
+        return hessians
+
+
+def _projectors(trial: Trial) -> Array:
+    return trial.case.manifold.projector(trial.sample)
+
+
+def _tangential(trial: Trial) -> Array:
+    projectors = _projectors(trial)[:, None]
+    return np.asarray(projectors @ trial.answer @ projectors)
+
+
+def _right_but_for_the_trace(trial: Trial) -> Array:
+    """Keep the error's trace and its parts along the normal."""
+    tangential = _tangential(trial)
+    excess = np.linalg.trace(tangential - trial.truth)[..., None, None] / trial.case.manifold.dim
+    return np.asarray(trial.truth + excess * _projectors(trial)[:, None] + trial.answer - tangential)
 
 
 def weights_of(trial: Trial) -> Array:

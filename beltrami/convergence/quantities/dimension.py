@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from beltrami._core.arrays import Array
-from beltrami.convergence.engine.case import Case
-from beltrami.convergence.engine.fit import Fit, Inputs
-from beltrami.convergence.engine.quantity import Metric, Quantity, Repair, Trial
+from beltrami.convergence.measure.case import Case
+from beltrami.convergence.measure.fit import Fit, Inputs
+from beltrami.convergence.measure.quantity import Metric, Quantity, Repair, Trial
 from beltrami.manifolds.sample import Sample
 
-_FEWEST_NEIGHBOURS = 2.5  # a ratio k/(k - 1) with a smaller k is a factor like any other
+_MISCOUNT = 0.4  # the most by which a ratio such as k/(k - 1) differs from 1
 
 
 class Dimension(Quantity):
@@ -18,9 +18,9 @@ class Dimension(Quantity):
 
     name = "dimension"
     error_name = "difference"
-    floor = 0.03  # one number for a whole cloud scatters by this much, and too widely to show a slope
+    reads_functions = False
     # Estimators rest on the law of random distances.
-    laws = tuple(law for law in Quantity.laws if law != "grids")
+    laws = tuple(law for law in Quantity.laws if law not in ("grids", "lattices"))
 
     def truth(self, sample: Sample, case: Case) -> Array:
         return np.full(len(sample), float(case.manifold.dim))
@@ -32,9 +32,22 @@ class Dimension(Quantity):
     def diagnostics(self, trial: Trial) -> dict[str, float]:
         return {Metric.SCALE: float(trial.answer.mean() / trial.truth.mean())}
 
-    def repairs(self, trial: Trial) -> Iterator[Repair]:
-        ratio = trial.answer.mean() / trial.truth.mean()
-        count = 1 / abs(ratio - 1) if ratio != 1 else 0
-        if count > _FEWEST_NEIGHBOURS:
-            words = f"it gives {ratio:.3f} times the dimension, as does miscounting about {count:.0f} neighbours by one"
-            yield Repair("off by one in k", words, trial.answer / ratio, amount=ratio - 1)
+    def repairs(self, dim: int) -> Iterator[Repair]:
+        words = "it gives the dimension plus that of the normal space"
+        yield Repair("uses the ambient dimension", words, lambda trial: trial.answer - _codimension(trial))
+        yield Repair("off by one in k", _miscounted, _recounted, start=(1,))
+
+
+def _codimension(trial: Trial) -> int:
+    return trial.case.manifold.ambient_dim - trial.case.manifold.dim
+
+
+def _recounted(trial: Trial, factor: float) -> Array:
+    return trial.answer * float(np.clip(factor, 1 / (1 + _MISCOUNT), 1 / (1 - _MISCOUNT)))
+
+
+def _miscounted(factor: float) -> str:
+    return (
+        f"it gives {1 / factor:.3f} times the dimension at every size, as does a formula that is biased by a term "
+        "in 1/k for a fixed number k of neighbours"
+    )

@@ -1,21 +1,17 @@
 """The geodesic distance from one point of the cloud to every other."""
 
-import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import numpy as np
 
 from beltrami._core.arrays import Array
-from beltrami.convergence.curve import Curve
-from beltrami.convergence.engine.case import Case
-from beltrami.convergence.engine.fit import Inputs
-from beltrami.convergence.engine.quantity import Metric, Quantity, Remark, Repair, Trial, lengths
+from beltrami.convergence.measure.case import Case
+from beltrami.convergence.measure.fit import Inputs
+from beltrami.convergence.measure.quantity import Quantity, Repair, Trial, Watch, lengths
 from beltrami.manifolds.sample import Sample
 
-_NEAR = "near the source"  # the answer over the truth, at the source's nearest neighbours
+_NEAR = "shortfall near the source"
 _NEIGHBOURS = 6  # as many as share an edge with it in a mesh
-# Of the truth. No path is shorter than the straight line, and a half is a fault that has shipped.
-_TOO_SHORT = 0.65
 _DIRECT = 0.25  # of the excess far away, which is the most that the source's neighbours have on a graph
 
 
@@ -24,7 +20,10 @@ class Distance(Quantity):
     title = "geodesic distance"
     length_power = 1
     arguments = ("source",)
+    reads_functions = False
     is_local = False
+    # No path is shorter than the straight line. The stretch that is wrong shrinks, so no norm of the error shows it.
+    watches = (Watch(_NEAR, allowance=0.35, cause="wrong near the source"),)
 
     def inputs(self, sample: Sample, case: Case, rng: np.random.Generator) -> Inputs:
         return {"source": _source(sample, case)}
@@ -33,32 +32,33 @@ class Distance(Quantity):
         return case.manifold.distance(sample[_source(sample, case)], sample)
 
     def diagnostics(self, trial: Trial) -> dict[str, float]:
-        return super().diagnostics(trial) | {_NEAR: _ratio_near_the_source(trial) / _ratio(trial)}
+        shortfall = max(1 - _ratio_near_the_source(trial) / _ratio(trial), self.floor)
+        return super().diagnostics(trial) | {_NEAR: shortfall}
 
-    def remarks(self, curves: Mapping[str, Curve]) -> Iterator[Remark]:
-        """The stretch that is wrong shrinks with the spacing, so that no norm of the error shows it."""
-        if _NEAR not in curves or not _TOO_SHORT < curves[Metric.SCALE].means[-1] < 1 / _TOO_SHORT:
-            return
-        near = curves[_NEAR]
-        if (near.means < 1).all() and 0 < (ratio := np.median(np.concatenate(near.replicates))) < _TOO_SHORT:
-            words = f"at the source's neighbours it gives {ratio:.2g} of the true distance, at every size"
-            yield Remark(words, "wrong near the source")
+    def repairs(self, dim: int) -> Iterator[Repair]:
+        yield Repair("straight-line distance", "it gives the chord, through space", _without_chords)
+        yield Repair("the wrong source", "it measures from another row", _from_the_right_source)
+        yield Repair("paths zigzag", _zigzags, _straightened, start=(1,))
 
-    def repairs(self, trial: Trial) -> Iterator[Repair]:
-        chords = lengths(trial.sample.points - trial.sample.points[np.argmin(trial.truth)])
-        yield Repair(
-            "straight-line distance", "it gives the chord, through space", trial.truth + trial.answer - chords
-        )
-        origin = int(np.argmin(trial.answer))
-        if trial.truth[origin]:
-            other = trial.case.manifold.distance(trial.sample[origin], trial.sample)
-            yield Repair(
-                "the wrong source", "it measures from another row", trial.truth + trial.answer - other
-            )
-        excess = _ratio(trial) - 1
-        if abs(_ratio_near_the_source(trial) - 1) < _DIRECT * excess:
-            words = f"it is right at the source's neighbours, and {excess:.1%} too long farther out, at every size"
-            yield Repair("paths zigzag", words, trial.answer / (1 + excess), amount=math.nan)
+
+def _without_chords(trial: Trial) -> Array:
+    chords = lengths(trial.sample.points - trial.sample.points[np.argmin(trial.truth)])
+    return trial.truth + trial.answer - chords
+
+
+def _from_the_right_source(trial: Trial) -> Array:
+    origin = trial.sample[int(np.argmin(trial.answer))]
+    return trial.truth + trial.answer - trial.case.manifold.distance(origin, trial.sample)
+
+
+def _straightened(trial: Trial, factor: float) -> Array:
+    """Shorten the paths, if those to the source's own neighbours are direct, as they are on a graph."""
+    is_a_graph = abs(_ratio_near_the_source(trial) - 1) < _DIRECT * (_ratio(trial) - 1)
+    return factor * trial.answer if is_a_graph else trial.answer
+
+
+def _zigzags(factor: float) -> str:
+    return f"it is right at the source's neighbours, and {1 / factor - 1:.1%} too long farther out, at every size"
 
 
 def _ratio(trial: Trial) -> float:

@@ -11,17 +11,17 @@ from scipy import linalg
 from beltrami._core import checks
 from beltrami._core.arrays import Array
 from beltrami._core.limit import Limit
-from beltrami.convergence.engine.case import Case
-from beltrami.convergence.engine.failures import Failure, Trouble, guard
-from beltrami.convergence.engine.fit import Fit, Inputs
-from beltrami.convergence.engine.quantity import Quantity, Repair, Trial, lengths, rms
-from beltrami.convergence.quantities.spectrum import whole_spaces
+from beltrami.convergence.measure.case import Case
+from beltrami.convergence.measure.failures import Failure, Trouble, guard
+from beltrami.convergence.measure.fit import Fit, Inputs
+from beltrami.convergence.measure.quantity import Quantity, Repair, Trial, lengths, rms
 from beltrami.manifolds.density import Density
+from beltrami.manifolds.manifold import Manifold
 from beltrami.manifolds.sample import Sample
 
 _BASIS = 25  # eigenfunctions of Δ. On the battery's densities they give a weighted operator's to about 0.1%
 _ORDER = 32  # of the quadrature in Galerkin's method
-_AS_CLOSE = 1.5  # times the least error, within which the chance of the sample decides between normalisations
+SAME_EIGENVALUE = 1e-6  # relative, between two exact eigenvalues of one space, which may be Galerkin's
 _COLUMNS = 2  # that are scored, which every embedding has and every closed case's lowest eigenspace holds
 _CONSTANT = 0.5  # a vector whose spread is less than this part of its mean's size is the trivial one
 
@@ -39,6 +39,7 @@ class Eigenvectors(Quantity):
     methods = ("eigenvectors", "spectrum")
     error_name = "part outside the eigenspace"
     floor = 0.01  # the truth under an uneven density is itself computed
+    reads_functions = False
     is_a_span = True
     is_local = False
     laws = ()  # a basis of an eigenspace may change with the least cause
@@ -70,23 +71,19 @@ class Eigenvectors(Quantity):
             return np.ones(len(answer))
         return lengths(_outside(answer, truth)) / rms(lengths(_orthonormal(answer)))
 
-    def repairs(self, trial: Trial) -> Iterator[Repair]:
-        """Name the normalisation in use whose eigenfunctions fit best."""
-        basis = _basis(trial.sample)
-        density = trial.sample.density(trial.sample)[:, None]
-        corrected = {}
-        for name, limit, power in _normalisations(trial.sample.manifold.dim):
-            modes = basis @ _lowest(trial.sample.density, limit)
-            outside = _outside(trial.answer / density**power, modes)
-            corrected[f"{name}, whose limit is {limit}"] = (
-                _orthonormal(trial.truth)[:, : outside.shape[1]] + outside
-            )
-        errors = {name: rms(self.misses(vectors, trial.truth)) for name, vectors in corrected.items()}
-        best, *others = (name for name, error in errors.items() if error <= _AS_CLOSE * min(errors.values()))
-        words = f"they are those of {best}"
-        if others:
-            words += f". These points cannot tell them from those of {', or of '.join(others)}"
-        yield Repair("depends on density", words, corrected[best])
+    def deviations(self, answer: Array, truth: Array) -> Array:
+        """Give the parts outside the eigenspace, each filed under the exact eigenfunctions that its vector is near.
+
+        Both bases are made orthonormal by their polar factors, so that no cloud's choice of a basis matters.
+        """
+        exact = linalg.polar(truth - truth.mean(axis=0))[0]
+        nearest = linalg.polar(exact.T @ _orthonormal(answer))[0]
+        return np.asarray(_outside(answer, truth) @ nearest.T / rms(lengths(_orthonormal(answer))))
+
+    def repairs(self, dim: int) -> Iterator[Repair]:
+        for name, limit, power in _normalisations(dim):
+            words = f"they fit those of {name}, whose limit is {limit}"
+            yield Repair("depends on density", words, functools.partial(_as_if_exact, limit, power))
 
     def tending_to(self, limit: Limit) -> Quantity:
         return replace(self, limit=limit)
@@ -106,6 +103,21 @@ def _normalisations(dim: int) -> Iterator[tuple[str, Limit, float]]:
         yield f"the symmetric matrix of {kernels[alpha]}", Limit(drift=2 - 2 * alpha), 0.5 - alpha
 
 
+def _as_if_exact(limit: Limit, power: float, trial: Trial) -> Array:
+    """Give vectors that miss the truth only as far as the answer misses another normalisation's."""
+    density = trial.sample.density
+    modes = _basis(trial.sample) @ _lowest(density, limit)
+    outside = _outside(trial.answer / density(trial.sample)[:, None] ** power, modes)
+    return np.asarray(_orthonormal(trial.truth)[:, : outside.shape[1]] + outside)
+
+
+def _whole_spaces(manifold: Manifold, modes: int) -> int:
+    """Raise a number of modes until it cuts no eigenspace in two."""
+    while math.isclose(*manifold.eigenvalues(modes + 1)[-2:], rel_tol=SAME_EIGENVALUE):
+        modes += 1
+    return modes
+
+
 def _orthonormal(vectors: Array) -> Array:
     return np.linalg.qr(vectors - vectors.mean(axis=0)).Q
 
@@ -119,13 +131,13 @@ def _outside(vectors: Array, space: Array) -> Array:
 
 def _basis(sample: Sample) -> Array:
     manifold = sample.manifold
-    count = whole_spaces(manifold, 2 if sample.density.is_uniform else _BASIS)
+    count = _whole_spaces(manifold, 2 if sample.density.is_uniform else _BASIS)
     return np.column_stack([function(sample) for function in manifold.eigenfunctions(count)])
 
 
 def _lowest(density: Density, limit: Limit) -> Array:
     """Give the lowest modes in the basis, by Galerkin's method for -div(p^drift ∇u) = λ p^(drift - power) u."""
-    count = whole_spaces(density.manifold, 2)
+    count = _whole_spaces(density.manifold, 2)
     if density.is_uniform:
         return np.eye(count)[:, 1:]
     weights, heights, values, gradients = _at_nodes(density)
@@ -141,7 +153,7 @@ def _at_nodes(density: Density) -> tuple[Array, Array, Array, Array]:
     """Give a rule's weights, and at its nodes the density, the basis and the basis's gradients."""
     manifold = density.manifold
     nodes, weights = manifold.quadrature(_ORDER * math.ceil(2 / manifold.dim))
-    functions = manifold.eigenfunctions(whole_spaces(manifold, _BASIS))
+    functions = manifold.eigenfunctions(_whole_spaces(manifold, _BASIS))
     values = np.column_stack([function(nodes) for function in functions])
     return (
         weights,

@@ -5,8 +5,8 @@ import functools
 import numpy as np
 
 from beltrami._core.arrays import Array
-from beltrami.convergence.engine.case import Case
-from beltrami.convergence.engine.fit import Fit, Inputs
+from beltrami.convergence.measure.case import Case
+from beltrami.convergence.measure.fit import Fit, Inputs
 from beltrami.convergence.quantities.laplacian import Laplacian
 from beltrami.manifolds.density import Density
 from beltrami.manifolds.function import Function

@@ -1,6 +1,8 @@
 """The Laplace-Beltrami operator, or the weighted form of it that an estimator tends to."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from scipy import optimize
@@ -8,9 +10,13 @@ from scipy import optimize
 from beltrami._core.arrays import Array
 from beltrami._core.errors import NotKnownError
 from beltrami._core.limit import Limit
-from beltrami.convergence.engine.case import Case
-from beltrami.convergence.engine.quantity import Metric, Quantity, Trial, rms
+from beltrami.convergence.measure.adapter import declared_limit
+from beltrami.convergence.measure.case import Case
+from beltrami.convergence.measure.quantity import WEAK_OF_FUNCTION, Metric, Quantity, Repair, Trial, rms
 from beltrami.convergence.quantities.derivative import Derivative, scales, weights_of
+from beltrami.convergence.quantities.eigenvectors import Eigenvectors
+from beltrami.convergence.quantities.integrated import per_area
+from beltrami.estimators.local.polynomial import LocalPolynomial
 from beltrami.manifolds.function import Function
 from beltrami.manifolds.sample import Sample
 
@@ -28,7 +34,8 @@ class Laplacian(Derivative):
     title = "Laplacian"
     methods = ("laplacian", "operator")
     length_power = -2
-    integrated_cause = "a forgotten mass matrix"
+    convergence_modes = (Metric.ERROR.value, Metric.WEAK.value, Metric.EIGENVALUES.value)
+    is_second_order = True
 
     def of(self, function: Function, sample: Sample) -> Array:
         if not sample.has_known_density and (self.limit.drift or self.limit.density_power):
@@ -44,6 +51,31 @@ class Laplacian(Derivative):
     def target(self, case: Case) -> str:
         return f"the operator {self.limit}"
 
+    def checked_as(self, estimator: Any) -> Quantity:
+        """An object that has a Laplacian's eigenvectors, and not the Laplacian, is checked by those."""
+
+        def gives(quantity: Quantity) -> bool:
+            return any(hasattr(estimator, method) for method in quantity.methods)
+
+        return Eigenvectors() if gives(Eigenvectors()) and not gives(self) else self
+
+    def repairs(self, dim: int) -> Iterator[Repair]:
+        words = "its answer is a multiple of the Laplacian times each point's area. Return the pair (S, M), or divide by M"
+        yield Repair("a forgotten mass matrix", words, per_area, start=(1,))
+        words = "its mass matrix does not sum to the area of the shape"
+        yield Repair("lost area", words, _with_the_whole_area)
+
+    def of_derivatives(self, gradients: Array, hessians: Array) -> Array:
+        return np.asarray(np.linalg.trace(hessians))
+
+    def caveats(self, estimator: Any, dim: int, components: int, has_boundary: bool) -> list[str]:
+        caveats = ["each component adds a zero to the spectrum"] if components > 1 else []
+        if (limit := declared_limit(estimator, dim)) != Limit():
+            caveats.append(f"this estimator tends to {limit}, and the error is against Δ")
+        if has_boundary and not isinstance(estimator, LocalPolynomial):
+            caveats.append("of the usual Laplacians, only a local fit converges at a boundary")
+        return caveats
+
     def diagnostics(self, trial: Trial) -> dict[str, float]:
         sample = trial.sample
         functions = trial.case.test_functions
@@ -52,9 +84,10 @@ class Laplacian(Derivative):
         values = np.column_stack([f(sample) for f in functions])
         centred = volumes[:, None] * (values - np.average(values, axis=0, weights=volumes))
         energies = np.vecdot(centred.T, trial.answer.T) / np.vecdot(centred.T, trial.truth.T)
-        weak: dict[str, float] = (
-            {Metric.WEAK: rms(energies - 1)} if trial.case.counts_in_the_weak_sense else {}
-        )
+        weak: dict[str, float] = {}
+        if trial.case.counts_in_the_weak_sense:
+            weak = {f"{WEAK_OF_FUNCTION} {number}": ratio - 1 for number, ratio in enumerate(energies)}
+            weak[Metric.WEAK] = rms(energies - 1)
         if not trial.case.is_uneven:
             return weak | scales(trial, trial.truth)
         plain = np.column_stack([f.laplacian(sample) for f in functions])
@@ -65,6 +98,11 @@ class Laplacian(Derivative):
         level = self.limit.scale / volume**self.limit.density_power
         model = level * (density * volume) ** power * (plain + drift * drifts)
         return weak | {Metric.POWER: power, Metric.DRIFT: drift} | scales(trial, model)
+
+
+def _with_the_whole_area(trial: Trial) -> Array:
+    """Give the answer as it would be if the masses summed to the manifold's volume."""
+    return trial.answer * (1 if trial.mass is None else trial.mass.sum() / trial.case.manifold.volume)
 
 
 def _power_and_drift(trial: Trial, plain: Array, drifts: Array, density: Array) -> tuple[float, float]:

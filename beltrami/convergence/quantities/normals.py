@@ -5,20 +5,22 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from beltrami._core.arrays import Array
-from beltrami.convergence.curve import Curve
-from beltrami.convergence.engine.case import Case
-from beltrami.convergence.engine.quantity import Quantity, Remark, Repair, Trial, lengths
+from beltrami.convergence.inference.curve import Curve
+from beltrami.convergence.measure.case import Case
+from beltrami.convergence.measure.quantity import FLIPPED, Repair, Trial, lengths
+from beltrami.convergence.quantities.auditable import Surface
+from beltrami.convergence.quantities.direction import Direction
 from beltrami.manifolds.sample import Sample
 
-FLIPPED = "flipped"
 
-
-class Normals(Quantity):
+class Normals(Direction):
     """Lengths and signs do not count in the error. The share that points inwards is reported apart."""
 
     name = "normals"
     axes = ("D",)
     error_name = "angle in radians"
+    convergence_modes = (*Direction.convergence_modes, "orientation")
+    needs_a_hypersurface = True
 
     def truth(self, sample: Sample, case: Case) -> Array:
         return case.manifold.normals(sample)
@@ -38,18 +40,23 @@ class Normals(Quantity):
             return {}
         return {FLIPPED: float(np.mean(np.vecdot(trial.answer, trial.truth) < 0))}
 
-    def remarks(self, curves: Mapping[str, Curve]) -> Iterator[Remark]:
+    def remarks(self, curves: Mapping[str, Curve]) -> Iterator[str]:
         if FLIPPED in curves and (share := curves[FLIPPED].means[-1]):
-            yield Remark(
-                f"{100 * share:.3g}% of the normals point inwards (flipped normals), which the error leaves out"
-            )
+            yield f"{100 * share:.3g}% of the normals point inwards (flipped normals), which the error leaves out"
 
-    def repairs(self, trial: Trial) -> Iterator[Repair]:
+    def repairs(self, dim: int) -> Iterator[Repair]:
+        yield Repair("the wrong eigenvector", "its vectors are tangent, and not normal", self._upright)
+
+    def _upright(self, trial: Trial) -> Array:
+        """Turn each vector by a right angle, towards the normal."""
+        if not trial.answer.any(axis=1).all():
+            return trial.answer
         angles = np.pi / 2 - self.misses(trial.answer, trial.truth)
         leaning = np.sin(angles)[:, None] * trial.case.manifold.tangents(trial.sample)[:, 0]
-        upright = np.cos(angles)[:, None] * trial.truth + leaning
-        if trial.answer.any(axis=1).all():
-            yield Repair("the wrong eigenvector", "its vectors are tangent, and not normal", upright)
+        return np.asarray(np.cos(angles)[:, None] * trial.truth + leaning)
+
+    def on_surface(self, surface: Surface) -> Array:
+        return surface.normals
 
     def target(self, case: Case) -> str:
         return "the exact normals, whatever their sign"

@@ -11,14 +11,14 @@ from scipy import linalg, sparse
 from beltrami._core import checks, memory
 from beltrami._core.arrays import Array, Indices
 from beltrami._core.errors import NotKnownError, ReliabilityWarning
-from beltrami.convergence.engine.case import Case
-from beltrami.convergence.engine.failures import Failure, Trouble, guard
-from beltrami.convergence.engine.fit import Fit, Inputs
-from beltrami.convergence.engine.quantity import Metric, Trial, rms
+from beltrami.convergence.measure.case import Case
+from beltrami.convergence.measure.failures import Failure, Trouble, guard
+from beltrami.convergence.measure.fit import Fit, Inputs
+from beltrami.convergence.measure.quantity import Metric, Trial, rms
+from beltrami.convergence.quantities.eigenvectors import SAME_EIGENVALUE
 from beltrami.convergence.quantities.laplacian import Laplacian
 from beltrami.estimators.spectra.solver import lowest_modes
 from beltrami.manifolds.galerkin import Modes
-from beltrami.manifolds.manifold import Manifold
 from beltrami.manifolds.sample import Sample
 
 LARGEST_SINE = "largest of eigenspaces"
@@ -26,7 +26,6 @@ LARGEST_SINE = "largest of eigenspaces"
 _VALUE = 0
 _SPURIOUS = 1
 _VECTOR = slice(2, None)
-_SAME = 1e-6  # relative, between two exact eigenvalues of one space, which may be Galerkin's
 _SPARSE = 100  # entries a row, up to which a sparse solver is the quicker
 
 
@@ -62,7 +61,7 @@ class Spectrum(Laplacian):
     def in_whole_spaces(self, case: Case) -> "Spectrum":
         """Raise the number of modes until it cuts no eigenspace in two."""
         modes = self.modes
-        while math.isclose(*self.exact(case, modes + 1).values[-2:], rel_tol=_SAME):
+        while math.isclose(*self.exact(case, modes + 1).values[-2:], rel_tol=SAME_EIGENVALUE):
             modes += 1
         return replace(self, modes=modes)
 
@@ -95,6 +94,9 @@ class Spectrum(Laplacian):
 
     def misses(self, answer: Array, truth: Array) -> Array:
         return np.abs(self.deviations(answer, truth))
+
+    def in_words(self, error: float) -> str:
+        return Laplacian().in_words(error)
 
     def deviations(self, answer: Array, truth: Array) -> Array:
         moving = truth[:, _VALUE] != 0
@@ -130,7 +132,7 @@ class Spectrum(Laplacian):
 
 def spaces_of(values: Array) -> list[Indices]:
     """Group the modes whose eigenvalue is not zero by their eigenspaces."""
-    starts = 1 + np.flatnonzero(~np.isclose(values[1:], values[:-1], _SAME, atol=0))
+    starts = 1 + np.flatnonzero(~np.isclose(values[1:], values[:-1], SAME_EIGENVALUE, atol=0))
     return [space for space in np.split(np.arange(len(values)), starts) if values[space[0]]]
 
 
@@ -142,13 +144,6 @@ def value_key(mode: int) -> str:
 def sine_key(first_mode: int, largest: bool = False) -> str:
     """Name the metric that holds the error of the eigenspace which starts at a mode."""
     return f"{'largest' if largest else 'RMS'} sine from mode {first_mode}"
-
-
-def whole_spaces(manifold: Manifold, modes: int) -> int:
-    """Raise a number of modes until it cuts no eigenspace in two."""
-    while math.isclose(*manifold.eigenvalues(modes + 1)[-2:], rel_tol=_SAME):
-        modes += 1
-    return modes
 
 
 def _solve(matrix: Any, points: Array, count: int) -> tuple[Array, Array]:

@@ -5,14 +5,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from beltrami._core.arrays import Array
-from beltrami.convergence.engine.case import Case
-from beltrami.convergence.engine.quantity import Quantity, Repair, Trial
+from beltrami.convergence.measure.case import Case
+from beltrami.convergence.measure.quantity import Repair, Trial
+from beltrami.convergence.quantities.auditable import Surface
+from beltrami.convergence.quantities.direction import Direction
 from beltrami.manifolds.sample import Sample
 
 _DEPENDENT = 1e-12  # of the longest row: a row with no more than this beside the others adds no direction
 
 
-class Tangents(Quantity):
+class Tangents(Direction):
     """Any d rows that span a tangent space are as good as any others."""
 
     name = "tangents"
@@ -36,13 +38,19 @@ class Tangents(Quantity):
         spanned = np.linalg.qr(answer.mT).Q
         return np.asarray((spanned @ spanned.mT - truth.mT @ truth) / 2**0.5)
 
-    def repairs(self, trial: Trial) -> Iterator[Repair]:
-        """Where a space holds the normal, the direction that it leaves out is the tangent that it lacks."""
-        dim = trial.case.manifold.dim
-        if trial.case.manifold.ambient_dim != dim + 1:
-            return
-        normals = trial.case.manifold.normals(trial.sample)[:, None]
-        axes = np.linalg.qr(trial.answer.mT, mode="complete").Q.mT
-        lacking = axes[:, dim:]
-        exchanged = axes[:, :dim] + (axes[:, :dim] @ normals.mT) * (lacking - normals)
-        yield Repair("the wrong eigenvector", "its spaces hold the normal in place of a tangent", exchanged)
+    def repairs(self, dim: int) -> Iterator[Repair]:
+        yield Repair("the wrong eigenvector", "its spaces hold the normal in place of a tangent", _exchanged)
+
+    def on_surface(self, surface: Surface) -> Array:
+        return surface.tangents
+
+
+def _exchanged(trial: Trial) -> Array:
+    """Put the direction that each space leaves out in the place of the normal."""
+    dim = trial.case.manifold.dim
+    if trial.case.manifold.ambient_dim != dim + 1:
+        return trial.answer
+    normals = trial.case.manifold.normals(trial.sample)[:, None]
+    axes = np.linalg.qr(trial.answer.mT, mode="complete").Q.mT
+    lacking = axes[:, dim:]
+    return np.asarray(axes[:, :dim] + (axes[:, :dim] @ normals.mT) * (lacking - normals))

@@ -13,7 +13,7 @@ from beltrami._core.arrays import Array
 from beltrami._core.errors import InputError, warn
 from beltrami._core.limit import Limit
 from beltrami._core.schedule import OfSize
-from beltrami.convergence.captions import Subject
+from beltrami.convergence.results.captions import Subject
 from beltrami.convergence.theory import scope, series
 from beltrami.convergence.theory.ball import BallModel
 from beltrami.convergence.theory.gaussian import GaussianModel

@@ -11,9 +11,8 @@ import sympy
 from beltrami._core.arrays import Array
 from beltrami._core.errors import NotKnownError
 from beltrami._core.limit import Limit
-from beltrami.convergence.captions import Subject
-from beltrami.convergence.study_result import SIZE_LABEL
-from beltrami.convergence.tables import BySize
+from beltrami.convergence.results.captions import Subject
+from beltrami.convergence.results.tables import SIZE_LABEL, BySize
 from beltrami.convergence.theory import expansion
 from beltrami.convergence.theory.kernels import Ball, Gaussian
 from beltrami.manifolds.density import Density

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from beltrami._core import files
-from beltrami.convergence.checking.compare import Comparison
-from beltrami.convergence.checking.result import Check
+from beltrami.convergence.check.compare import Comparison
+from beltrami.convergence.check.result import Check
 from beltrami.plotting import figures
 from beltrami.plotting.panel import Panel
 from beltrami.reporting.checks.junit import write_junit

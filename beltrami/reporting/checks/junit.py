@@ -6,10 +6,10 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 from beltrami._core import files
-from beltrami.convergence.checking.compare import Comparison
-from beltrami.convergence.checking.result import Check
-from beltrami.convergence.checking.senses import Sense
-from beltrami.convergence.finding import Verdict
+from beltrami.convergence.check.compare import Comparison
+from beltrami.convergence.check.modes import Sense
+from beltrami.convergence.check.result import Check
+from beltrami.convergence.inference.finding import Verdict
 from beltrami.plotting.text import legible
 from beltrami.reporting.checks.subject import BASELINE, named_checks
 

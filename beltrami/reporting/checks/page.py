@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from beltrami._core import files
-from beltrami.convergence.auditing.result import Audit
-from beltrami.convergence.auditing.tune import Tuning
-from beltrami.convergence.checking.compare import Comparison
-from beltrami.convergence.checking.result import Check
+from beltrami._core.limit import Limit
+from beltrami.convergence.audit.result import Audit
+from beltrami.convergence.audit.tune import Tuning
+from beltrami.convergence.check.compare import Comparison
+from beltrami.convergence.check.result import Check
 from beltrami.plotting.text import legible
 from beltrami.reporting.audit_page import write_audit_page
 from beltrami.reporting.checks.pictures import Picture, Pictures
@@ -49,7 +50,7 @@ def _figure(number: float) -> str:
 def _settings(check: Check) -> dict[str, str]:
     """Give all that the check was asked, in words."""
     asked = {"quantity": check.quantity, "require": check.require, "sizes": check.sizes, "seed": check.seed}
-    asked |= {"expected": check.expected} if check.quantity == "laplacian" else {}
+    asked |= {"expected": check.expected} if check.expected != Limit() else {}
     asked |= {"tolerance": check.tolerance, **check.settings}
     return {name: _in_words(setting) for name, setting in asked.items()}
 

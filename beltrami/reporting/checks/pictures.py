@@ -7,9 +7,10 @@ from typing import Self
 import numpy as np
 from matplotlib.figure import Figure
 
-from beltrami.convergence.checking.conditions import Condition
-from beltrami.convergence.checking.result import Check
-from beltrami.convergence.engine.portrait import Portrait
+from beltrami.convergence.check.conditions import Condition
+from beltrami.convergence.check.modes import MODES
+from beltrami.convergence.check.result import Check
+from beltrami.convergence.measure.portrait import Portrait
 from beltrami.plotting import figures, shape
 from beltrami.plotting.panel import Panel, Series
 from beltrami.reporting.rendering import data_address
@@ -60,7 +61,7 @@ class Pictures:
 
 def curves(check: Check) -> dict[str, Panel]:
     """Give the error against N for each sense that was measured."""
-    return {sense: panel for sense in check.senses if (panel := check.panel(sense)).series}
+    return {sense: panel for sense in MODES if (panel := check.panel(sense)).series}
 
 
 def _shape(portrait: Portrait) -> Picture | None:
@@ -91,8 +92,8 @@ def _condition(name: str, condition: Condition) -> Picture:
         series.append(Series("no answer", levels[~known], marks, style="points"))
     ends = [levels.min(), levels.max()]
     bearable = [condition.bearable, condition.bearable]
-    series.append(Series(f"bearable: {condition.bearable:.2g}", ends, bearable, style="guide"))
+    series.append(Series(f"most allowed: {condition.bearable:.2g}", ends, bearable, style="guide"))
     is_wide = bool(0 < _WIDE * levels.min() <= levels.max())
     panel = Panel("", condition.unit, "error", series, log_x=is_wide, log_y=bool(np.all(errors[known] > 0)))
     figure = figures.figure_of([panel], _SMALL)
-    return Picture.of(figure, f"The error at each level of {name}, and the error that is bearable")
+    return Picture.of(figure, f"The error at each level of {name}, and the most that is allowed")

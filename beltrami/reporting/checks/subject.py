@@ -1,8 +1,8 @@
 """What is reported on: one check, or several."""
 
 from beltrami._core.errors import InputError
-from beltrami.convergence.checking.compare import Comparison
-from beltrami.convergence.checking.result import Check
+from beltrami.convergence.check.compare import Comparison
+from beltrami.convergence.check.result import Check
 
 BASELINE = "baseline"  # the key in a check's settings that names the file it was held against
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from beltrami.convergence import judge
-from beltrami.convergence.claim import claim
-from beltrami.convergence.curve import Curve
-from beltrami.convergence.finding import Finding, Verdict
-from beltrami.convergence.paper import Paper
+from beltrami.convergence.claims.claim import claim
+from beltrami.convergence.claims.paper import Paper
+from beltrami.convergence.inference import judge
+from beltrami.convergence.inference.curve import Curve
+from beltrami.convergence.inference.finding import Finding, Verdict
 from beltrami.plotting.panel import Panel
 
 ATLAS = Paper(
@@ -42,10 +42,10 @@ def rates(title: str, x_label: str, y_label: str, curves: Mapping[str, Curve], s
 def _onset(case: str, curve: Curve, slope: float, margin: float, variable: str) -> Finding:
     """Find the first x from which the curve keeps the rate, to whichever later x it is followed."""
     required = f"the rate, less {margin:g}, from some {variable} on"
-    x = np.log(curve.x)
-    y = np.log(curve.means)
     for first in range(len(curve) - 1):
-        slopes = (y[first + 1 :] - y[first]) / (x[first + 1 :] - x[first])
+        slopes = np.array(
+            [curve[first : last + 1 : last - first].slope().value for last in range(first + 1, len(curve))]
+        )
         if (curve.direction * (slopes - slope) <= margin).all():
             words = f"from {variable} = {curve.x[first]:,.6g}{', the first tried' if first == 0 else ''}"
             return Finding(case, Verdict.CONFIRMED, words, required, "", {"onset": float(curve.x[first])})

@@ -5,12 +5,12 @@ import functools
 import numpy as np
 
 from beltrami._core.arrays import Array
-from beltrami.convergence import judge
-from beltrami.convergence.claim import Evidence, Run
 from beltrami.convergence.claims.atlas import entry, rate, rates
+from beltrami.convergence.claims.claim import Evidence, Run
 from beltrami.convergence.claims.controls import must_miss
 from beltrami.convergence.claims.errors import errors
-from beltrami.convergence.curve import Estimate
+from beltrami.convergence.inference import judge
+from beltrami.convergence.inference.curve import Estimate
 from beltrami.estimators.kernel.diffusion import DiffusionLaplacian
 from beltrami.manifolds.sphere import Circle, Sphere
 

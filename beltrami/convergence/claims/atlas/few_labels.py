@@ -5,9 +5,9 @@ from scipy.sparse import csgraph
 from scipy.sparse.linalg import cg
 
 from beltrami._core.errors import InputError
-from beltrami.convergence import judge
-from beltrami.convergence.claim import Evidence, Run
 from beltrami.convergence.claims.atlas import entry, rate, rates
+from beltrami.convergence.claims.claim import Evidence, Run
+from beltrami.convergence.inference import judge
 from beltrami.lipschitz.graph import Graph
 from beltrami.lipschitz.minimising import lipschitz_extension
 from beltrami.manifolds.sphere import Sphere

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.sparse import csgraph
 
-from beltrami.convergence import judge
-from beltrami.convergence.claim import Evidence, Run
 from beltrami.convergence.claims.atlas import entry, rate, rates
+from beltrami.convergence.claims.claim import Evidence, Run
+from beltrami.convergence.inference import judge
 from beltrami.lipschitz.graph import Graph
 from beltrami.manifolds.sphere import Sphere
 

@@ -5,8 +5,8 @@ import math
 
 import numpy as np
 
-from beltrami.convergence.claim import Evidence, Run
 from beltrami.convergence.claims.atlas import entry, rate, rates
+from beltrami.convergence.claims.claim import Evidence, Run
 from beltrami.convergence.claims.controls import must_miss
 from beltrami.convergence.claims.errors import errors
 from beltrami.estimators.local.polynomial import LocalPolynomial

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from beltrami.convergence.claim import Evidence, Run
 from beltrami.convergence.claims.atlas import entry
 from beltrami.convergence.claims.atlas.published import compared
+from beltrami.convergence.claims.claim import Evidence, Run
 from beltrami.lipschitz.graph import Graph
 from beltrami.lipschitz.minimising import lipschitz_extension
 

@@ -5,10 +5,10 @@ from scipy import sparse
 from scipy.spatial import ConvexHull
 
 from beltrami._core.arrays import Array, Indices
-from beltrami.convergence import judge
-from beltrami.convergence.claim import Evidence, Run
 from beltrami.convergence.claims.atlas import entry, rate, rates
+from beltrami.convergence.claims.claim import Evidence, Run
 from beltrami.convergence.claims.controls import must_miss
+from beltrami.convergence.inference import judge
 from beltrami.estimators.spectra.spectrum import Spectrum
 from beltrami.manifolds.sphere import Sphere
 

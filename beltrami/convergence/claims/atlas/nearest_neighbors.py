@@ -5,9 +5,9 @@ import functools
 import numpy as np
 from scipy import sparse, special
 
-from beltrami.convergence import judge
-from beltrami.convergence.claim import Evidence, Run
 from beltrami.convergence.claims.atlas import entry, rate, rates
+from beltrami.convergence.claims.claim import Evidence, Run
+from beltrami.convergence.inference import judge
 from beltrami.estimators.search.tree import Tree
 from beltrami.manifolds.sphere import Sphere
 

@@ -4,10 +4,10 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from beltrami._core.arrays import Array
-from beltrami.convergence import judge
-from beltrami.convergence.claim import Evidence, Run
 from beltrami.convergence.claims.atlas import entry, rate, rates
-from beltrami.convergence.curve import Estimate
+from beltrami.convergence.claims.claim import Evidence, Run
+from beltrami.convergence.inference import judge
+from beltrami.convergence.inference.curve import Estimate
 from beltrami.manifolds.torus import Torus
 
 _TORUS = Torus(2, 1)

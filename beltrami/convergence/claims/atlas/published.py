@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from beltrami.convergence import judge
-from beltrami.convergence.claim import Evidence, Run
-from beltrami.convergence.curve import Curve
+from beltrami.convergence.claims.claim import Evidence, Run
+from beltrami.convergence.inference import judge
+from beltrami.convergence.inference.curve import Curve
 from beltrami.plotting.panel import Panel, Series
 
 Table = Mapping[str, list[tuple[float, float]]]  # by column, the mean and one trial's deviation at each size

@@ -5,9 +5,9 @@ from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 from beltrami._core.arrays import Array
-from beltrami.convergence.claim import Evidence, Run
 from beltrami.convergence.claims.atlas import entry
 from beltrami.convergence.claims.atlas.published import compared
+from beltrami.convergence.claims.claim import Evidence, Run
 from beltrami.estimators.search.tree import Tree
 from beltrami.manifolds.sphere import Sphere
 

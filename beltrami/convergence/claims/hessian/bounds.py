@@ -3,11 +3,11 @@
 import numpy as np
 
 from beltrami._core.arrays import Array
-from beltrami.convergence import judge
-from beltrami.convergence.claim import Evidence, Run, claim, misprint
+from beltrami.convergence.claims.claim import Evidence, Run, claim, misprint
 from beltrami.convergence.claims.hessian import ASSUMPTIONS
 from beltrami.convergence.claims.hessian.patches import Patches, all_patches, design
-from beltrami.convergence.curve import Curve
+from beltrami.convergence.inference import judge
+from beltrami.convergence.inference.curve import Curve
 from beltrami.manifolds.flat import Disk
 from beltrami.plotting.panel import Panel
 

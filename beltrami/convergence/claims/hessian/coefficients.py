@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from beltrami.convergence import judge
-from beltrami.convergence.claim import Evidence, Run, misprint
+from beltrami.convergence.claims.claim import Evidence, Run, misprint
 from beltrami.convergence.claims.hessian import ASSUMPTIONS
 from beltrami.convergence.claims.hessian.patches import all_patches, taylor_coefficients
-from beltrami.convergence.curve import Estimate
+from beltrami.convergence.inference import judge
+from beltrami.convergence.inference.curve import Estimate
 from beltrami.plotting.panel import Panel, Series
 
 _COLUMNS = {"diagonal": [2, 4], "off the diagonal": [3]}  # of the design matrix

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from beltrami._core.arrays import Array
-from beltrami.convergence import judge
-from beltrami.convergence.claim import Evidence, Run, claim
+from beltrami.convergence.claims.claim import Evidence, Run, claim
 from beltrami.convergence.claims.hessian.patches import CASES, all_patches
-from beltrami.convergence.curve import Estimate
+from beltrami.convergence.inference import judge
+from beltrami.convergence.inference.curve import Estimate
 from beltrami.manifolds.manifold import Manifold
 
 _TRIALS = 4000  # enough to tell the rarest event tested, about 1 in 30, from the control's bound

@@ -3,9 +3,9 @@
 import numpy as np
 
 from beltrami._core.arrays import Array
-from beltrami.convergence import judge
-from beltrami.convergence.claim import Evidence, Run, claim
+from beltrami.convergence.claims.claim import Evidence, Run, claim
 from beltrami.convergence.claims.hessian.patches import design
+from beltrami.convergence.inference import judge
 from beltrami.manifolds.flat import Disk
 from beltrami.plotting.panel import Panel, Series
 

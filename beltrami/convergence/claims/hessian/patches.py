@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from beltrami._core.arrays import Array
-from beltrami.convergence.claim import Run
+from beltrami.convergence.claims.claim import Run
 from beltrami.convergence.claims.hessian import quadratic_fit
 from beltrami.manifolds.flat_torus import FlatTorus
 from beltrami.manifolds.function import Function

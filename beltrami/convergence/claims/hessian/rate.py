@@ -7,11 +7,11 @@ import numpy as np
 
 from beltrami._core.arrays import Array
 from beltrami._core.schedule import Schedule
-from beltrami.convergence import judge
-from beltrami.convergence.claim import Evidence, Run, claim
+from beltrami.convergence.claims.claim import Evidence, Run, claim
 from beltrami.convergence.claims.errors import errors
 from beltrami.convergence.claims.hessian import ASSUMPTIONS, quadratic_fit
-from beltrami.convergence.curve import Curve
+from beltrami.convergence.inference import judge
+from beltrami.convergence.inference.curve import Curve
 from beltrami.manifolds.flat_torus import FlatTorus
 from beltrami.manifolds.function import Function
 from beltrami.manifolds.sphere import Sphere

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from beltrami._core.schedule import OfSize
-from beltrami.convergence.curve import Curve
+from beltrami.convergence.inference.curve import Curve
 from beltrami.estimators.kernel.point_cloud import PointCloudLaplacian
 from beltrami.plotting.panel import Panel, Series
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from beltrami._core.arrays import Array
 from beltrami._core.limit import Limit
-from beltrami.convergence import judge
-from beltrami.convergence.claim import Evidence, Run, claim
+from beltrami.convergence.claims.claim import Evidence, Run, claim
 from beltrami.convergence.claims.laplacian import WHOLE_POWERS, definition_2
-from beltrami.convergence.curve import Curve
+from beltrami.convergence.inference import judge
+from beltrami.convergence.inference.curve import Curve
 from beltrami.manifolds.manifold import Manifold
 from beltrami.manifolds.sphere import Sphere
 from beltrami.manifolds.torus import Torus

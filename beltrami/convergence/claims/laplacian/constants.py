@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from beltrami._core.schedule import Schedule
-from beltrami.convergence import cells, judge
-from beltrami.convergence.bandwidth import bandwidth_study
-from beltrami.convergence.claim import Evidence, Run, claim
+from beltrami.convergence.claims.claim import Evidence, Run, claim
 from beltrami.convergence.claims.laplacian import CLOSED_AND_SMOOTH, definition_2
-from beltrami.convergence.curve import Curve
-from beltrami.convergence.study import study
-from beltrami.convergence.study_result import SIZE_LABEL
+from beltrami.convergence.inference import judge
+from beltrami.convergence.inference.curve import Curve
+from beltrami.convergence.measure import seeds
+from beltrami.convergence.results.tables import SIZE_LABEL
+from beltrami.convergence.studies.bandwidth import bandwidth_study
+from beltrami.convergence.studies.study import study
 from beltrami.convergence.theory.predict import MOST_POINTS, theory
 from beltrami.estimators.graph_laplacian import GraphLaplacian
 from beltrami.estimators.kernel.diffusion import DiffusionLaplacian
@@ -32,7 +33,7 @@ _SOURCE = "Ours, after Singer, From graph to manifold Laplacian: the convergence
 
 
 def _measured(run: Run, name: str, estimator: Any, f: Function, sizes: list[int], **settings: Any) -> Curve:
-    seed = cells.root_seed(run.rng(name))
+    seed = seeds.root_seed(run.rng(name))
     return study(estimator, f, sizes=sizes, scored=_SCORED, rng=seed, **settings).curve
 
 
@@ -129,7 +130,7 @@ def theory_best_t(run: Run) -> Evidence:
     f = Sphere().function("x*y + z**3")
     sizes = [2000, 16_000]
     widths = 0.0105 * 1.5 ** np.arange(6)
-    seed = cells.root_seed(run.rng("best t"))
+    seed = seeds.root_seed(run.rng("best t"))
     sweep = bandwidth_study(
         definition_2, f, widths.tolist(), sizes, density="2 + z", replicates=[8, 5], rng=seed
     )

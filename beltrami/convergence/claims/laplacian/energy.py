@@ -3,11 +3,11 @@
 import numpy as np
 
 from beltrami._core.schedule import Schedule
-from beltrami.convergence import judge
-from beltrami.convergence.claim import Evidence, Run, claim, misprint
+from beltrami.convergence.claims.claim import Evidence, Run, claim, misprint
 from beltrami.convergence.claims.laplacian import CLOSED_AND_SMOOTH, WHOLE_POWERS, definition_2, extrapolation
-from beltrami.convergence.curve import Curve
-from beltrami.convergence.finding import Finding
+from beltrami.convergence.inference import judge
+from beltrami.convergence.inference.curve import Curve
+from beltrami.convergence.inference.finding import Finding
 from beltrami.manifolds.manifold import Manifold
 from beltrami.manifolds.sphere import Sphere
 from beltrami.manifolds.torus import Torus

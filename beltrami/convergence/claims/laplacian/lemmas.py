@@ -9,10 +9,10 @@ import numpy as np
 from beltrami._core.arrays import Array
 from beltrami._core.errors import ReliabilityWarning
 from beltrami._core.schedule import Schedule
-from beltrami.convergence import judge
-from beltrami.convergence.claim import Evidence, Run, claim, misprint
+from beltrami.convergence.claims.claim import Evidence, Run, claim, misprint
 from beltrami.convergence.claims.errors import errors
 from beltrami.convergence.claims.laplacian import CLOSED_AND_SMOOTH, definition_2, sphere_eigenvalue
+from beltrami.convergence.inference import judge
 from beltrami.manifolds.density import Density
 from beltrami.manifolds.flat import Disk
 from beltrami.manifolds.sphere import Sphere

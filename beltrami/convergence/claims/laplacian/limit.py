@@ -3,10 +3,10 @@ stand in best."""
 
 import numpy as np
 
-from beltrami.convergence import judge
-from beltrami.convergence.claim import Evidence, Run, claim, misprint
+from beltrami.convergence.claims.claim import Evidence, Run, claim, misprint
 from beltrami.convergence.claims.laplacian import CLOSED_AND_SMOOTH, WHOLE_POWERS, definition_2, extrapolation
-from beltrami.convergence.curve import Curve
+from beltrami.convergence.inference import judge
+from beltrami.convergence.inference.curve import Curve
 from beltrami.manifolds.flat import Interval
 from beltrami.manifolds.function import Function
 from beltrami.manifolds.hemisphere import Hemisphere

@@ -6,11 +6,11 @@ import numpy as np
 
 from beltrami._core.limit import Limit
 from beltrami._core.schedule import Schedule
-from beltrami.convergence import judge
-from beltrami.convergence.claim import Evidence, Run, claim
+from beltrami.convergence.claims.claim import Evidence, Run, claim
 from beltrami.convergence.claims.errors import errors
 from beltrami.convergence.claims.laplacian import CLOSED_AND_SMOOTH, definition_2, sphere_eigenvalue
-from beltrami.convergence.curve import Curve
+from beltrami.convergence.inference import judge
+from beltrami.convergence.inference.curve import Curve
 from beltrami.manifolds.manifold import Manifold
 from beltrami.manifolds.sphere import Circle, Sphere
 from beltrami.manifolds.torus import Torus

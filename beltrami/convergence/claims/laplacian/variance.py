@@ -6,10 +6,10 @@ import math
 import numpy as np
 from scipy import optimize
 
-from beltrami.convergence import judge
-from beltrami.convergence.claim import Evidence, Run, claim
+from beltrami.convergence.claims.claim import Evidence, Run, claim
 from beltrami.convergence.claims.errors import errors
 from beltrami.convergence.claims.laplacian import definition_2
+from beltrami.convergence.inference import judge
 from beltrami.manifolds.sphere import Circle, Sphere
 from beltrami.plotting.panel import Panel
 

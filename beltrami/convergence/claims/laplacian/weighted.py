@@ -5,10 +5,10 @@ import sympy
 
 from beltrami._core.limit import Limit
 from beltrami._core.schedule import Schedule
-from beltrami.convergence import judge
-from beltrami.convergence.claim import Evidence, Run, claim
+from beltrami.convergence.claims.claim import Evidence, Run, claim
 from beltrami.convergence.claims.laplacian import CLOSED_AND_SMOOTH, WHOLE_POWERS, definition_2, extrapolation
-from beltrami.convergence.curve import Curve
+from beltrami.convergence.inference import judge
+from beltrami.convergence.inference.curve import Curve
 from beltrami.manifolds.calculus import Calculus
 from beltrami.manifolds.ellipsoid import Ellipsoid
 from beltrami.manifolds.flat import Disk

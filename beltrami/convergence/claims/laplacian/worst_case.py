@@ -7,9 +7,9 @@ from scipy import linalg
 
 from beltrami._core.arrays import Array
 from beltrami._core.schedule import Schedule
-from beltrami.convergence import judge
-from beltrami.convergence.claim import Evidence, Run, claim
+from beltrami.convergence.claims.claim import Evidence, Run, claim
 from beltrami.convergence.claims.laplacian import CLOSED_AND_SMOOTH, definition_2
+from beltrami.convergence.inference import judge
 from beltrami.manifolds.sample import Sample
 from beltrami.manifolds.sphere import Sphere
 from beltrami.plotting.panel import Panel

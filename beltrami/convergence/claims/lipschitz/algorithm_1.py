@@ -3,7 +3,7 @@
 import functools
 from typing import Any
 
-from beltrami.convergence.claim import Evidence, Run, claim
+from beltrami.convergence.claims.claim import Evidence, Run, claim
 from beltrami.convergence.claims.lipschitz import algorithm_rule as rule
 from beltrami.convergence.claims.lipschitz import trials
 from beltrami.convergence.claims.lipschitz.closed_form import SPHERE, TORUS

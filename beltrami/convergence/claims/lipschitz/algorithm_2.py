@@ -8,7 +8,7 @@ import functools
 import math
 from typing import Any
 
-from beltrami.convergence.claim import Evidence, Run, claim
+from beltrami.convergence.claims.claim import Evidence, Run, claim
 from beltrami.convergence.claims.lipschitz import algorithm_rule as rule
 from beltrami.convergence.claims.lipschitz import trials
 from beltrami.convergence.claims.lipschitz.closed_form import SPHERE, TORUS

@@ -4,13 +4,13 @@ import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from beltrami.convergence import judge
-from beltrami.convergence.claim import Evidence, Run
+from beltrami.convergence.claims.claim import Evidence, Run
 from beltrami.convergence.claims.lipschitz import trials
 from beltrami.convergence.claims.lipschitz.closed_form import Case
 from beltrami.convergence.claims.lipschitz.trials import Trainer
-from beltrami.convergence.curve import Curve
-from beltrami.convergence.finding import Finding, Verdict
+from beltrami.convergence.inference import judge
+from beltrami.convergence.inference.curve import Curve
+from beltrami.convergence.inference.finding import Finding, Verdict
 from beltrami.plotting.panel import Panel, Series
 
 CONSTANT_MARGIN = 0.03  # the model and the chords cost about 1% on the torus; λ ≡ 1 costs 15% or more

@@ -14,9 +14,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from beltrami._core.arrays import Array
-from beltrami.convergence import judge
-from beltrami.convergence.claim import Evidence, Run, claim
-from beltrami.convergence.curve import Curve
+from beltrami.convergence.claims.claim import Evidence, Run, claim
+from beltrami.convergence.inference import judge
+from beltrami.convergence.inference.curve import Curve
 from beltrami.lipschitz.exact.dual_ascent import dual_ascent
 from beltrami.lipschitz.graph import Graph
 from beltrami.manifolds.manifold import Manifold

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from beltrami._core.arrays import Array
-from beltrami.convergence import judge
-from beltrami.convergence.claim import Evidence, Run, misprint
-from beltrami.convergence.curve import Curve
+from beltrami.convergence.claims.claim import Evidence, Run, misprint
+from beltrami.convergence.inference import judge
+from beltrami.convergence.inference.curve import Curve
 from beltrami.plotting.panel import Panel
 
 _LEVEL = 0.9  # eq. 9 holds with probability 1 - 5δ, so it bounds a quantile of the gap; this is δ = 0.02

@@ -8,9 +8,9 @@ import numpy as np
 from scipy import optimize
 
 from beltrami._core.arrays import Array
-from beltrami.convergence import judge
-from beltrami.convergence.claim import Evidence, Run, misprint
-from beltrami.convergence.finding import Finding
+from beltrami.convergence.claims.claim import Evidence, Run, misprint
+from beltrami.convergence.inference import judge
+from beltrami.convergence.inference.finding import Finding
 
 _ANGLES = 2 * np.pi * np.arange(40) / 40
 _Y = 2 + np.sin(_ANGLES)

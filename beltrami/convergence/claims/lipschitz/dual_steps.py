@@ -7,9 +7,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from beltrami._core.arrays import Array
-from beltrami.convergence import judge
-from beltrami.convergence.claim import Evidence, Run, misprint
-from beltrami.convergence.finding import Finding
+from beltrami.convergence.claims.claim import Evidence, Run, misprint
+from beltrami.convergence.inference import judge
+from beltrami.convergence.inference.finding import Finding
 from beltrami.lipschitz import duals
 from beltrami.plotting.panel import Panel, Series
 

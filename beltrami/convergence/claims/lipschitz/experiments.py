@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from beltrami._core.arrays import Array
-from beltrami.convergence import judge
-from beltrami.convergence.claim import Evidence, Run, claim
-from beltrami.convergence.curve import Estimate
-from beltrami.convergence.finding import Finding, Verdict
+from beltrami.convergence.claims.claim import Evidence, Run, claim
+from beltrami.convergence.inference import judge
+from beltrami.convergence.inference.curve import Estimate
+from beltrami.convergence.inference.finding import Finding, Verdict
 from beltrami.lipschitz.experiments import moons_methods
 from beltrami.lipschitz.experiments import navigation as task
 from beltrami.lipschitz.experiments.two_moons import NOISES, PLACINGS, Moons

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from beltrami.convergence import judge
-from beltrami.convergence.claim import Evidence, Run, claim
-from beltrami.convergence.curve import Estimate
+from beltrami.convergence.claims.claim import Evidence, Run, claim
+from beltrami.convergence.inference import judge
+from beltrami.convergence.inference.curve import Estimate
 from beltrami.lipschitz.exact.certified import least_lipschitz, least_loss
 from beltrami.lipschitz.graph import Graph
 from beltrami.lipschitz.minimising import lipschitz_extension

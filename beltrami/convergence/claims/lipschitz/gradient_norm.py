@@ -5,9 +5,9 @@ import math
 
 import numpy as np
 
-from beltrami.convergence import judge
-from beltrami.convergence.claim import Evidence, Run, claim
+from beltrami.convergence.claims.claim import Evidence, Run, claim
 from beltrami.convergence.claims.errors import errors
+from beltrami.convergence.inference import judge
 from beltrami.lipschitz.graph import Graph
 from beltrami.manifolds.sphere import Sphere
 from beltrami.plotting.panel import Panel, Series

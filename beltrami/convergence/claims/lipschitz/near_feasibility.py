@@ -8,8 +8,8 @@ from numpy.polynomial import Legendre, legendre
 from scipy import optimize
 
 from beltrami._core.arrays import Array
-from beltrami.convergence import judge
-from beltrami.convergence.claim import Evidence, Run, claim
+from beltrami.convergence.claims.claim import Evidence, Run, claim
+from beltrami.convergence.inference import judge
 from beltrami.lipschitz.models.linear import LinearBasis
 from beltrami.lipschitz.regressor import LipschitzRegressor
 from beltrami.manifolds.sphere import Sphere

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import optimize
 
-from beltrami.convergence import judge
-from beltrami.convergence.claim import Evidence, Run, claim
+from beltrami.convergence.claims.claim import Evidence, Run, claim
 from beltrami.convergence.claims.controls import must_miss
+from beltrami.convergence.inference import judge
 from beltrami.lipschitz.models.network import TanhNetwork
 from beltrami.lipschitz.regressor import LipschitzRegressor
 from beltrami.manifolds.sphere import Circle

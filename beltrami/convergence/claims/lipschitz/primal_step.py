@@ -6,8 +6,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from beltrami._core.arrays import Array
-from beltrami.convergence import judge
-from beltrami.convergence.claim import Evidence, Run, misprint
+from beltrami.convergence.claims.claim import Evidence, Run, misprint
+from beltrami.convergence.inference import judge
 
 _ANGLES = 2 * np.pi * np.arange(40) / 40
 _Y = 2 + np.sin(_ANGLES)

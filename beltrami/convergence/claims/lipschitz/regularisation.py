@@ -3,9 +3,9 @@
 import numpy as np
 
 from beltrami._core.arrays import Array
-from beltrami.convergence import judge
-from beltrami.convergence.claim import Evidence, Run, claim
+from beltrami.convergence.claims.claim import Evidence, Run, claim
 from beltrami.convergence.claims.errors import errors
+from beltrami.convergence.inference import judge
 from beltrami.estimators.kernel.point_cloud import PointCloudLaplacian
 from beltrami.lipschitz.regressor import LipschitzRegressor
 from beltrami.manifolds.sphere import Sphere

@@ -7,8 +7,8 @@ import numpy as np
 import sympy
 
 from beltrami._core.arrays import Array
-from beltrami.convergence import judge
-from beltrami.convergence.claim import Evidence, Run, misprint
+from beltrami.convergence.claims.claim import Evidence, Run, misprint
+from beltrami.convergence.inference import judge
 from beltrami.plotting.panel import Panel, Series
 
 _TERMS = 40  # each is about half the one before, so the rest is below the margin

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from beltrami._core.arrays import Array
-from beltrami.convergence import judge
-from beltrami.convergence.claim import Evidence, Run, claim
+from beltrami.convergence.claims.claim import Evidence, Run, claim
+from beltrami.convergence.inference import judge
 from beltrami.estimators.regularizers import GaussianRegularizer
 from beltrami.plotting.panel import Panel
 

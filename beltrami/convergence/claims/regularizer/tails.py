@@ -8,9 +8,9 @@ import sympy
 from sympy import erf, exp, pi, sqrt
 
 from beltrami._core.arrays import Array
-from beltrami.convergence import judge
-from beltrami.convergence.claim import Evidence, Run, claim, misprint
-from beltrami.convergence.finding import Finding
+from beltrami.convergence.claims.claim import Evidence, Run, claim, misprint
+from beltrami.convergence.inference import judge
+from beltrami.convergence.inference.finding import Finding
 from beltrami.plotting.panel import Panel, Series
 
 _X = sympy.Symbol("x", real=True)

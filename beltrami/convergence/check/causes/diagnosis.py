@@ -1,0 +1,194 @@
+"""Finds the repairs that remove an error, one after another, and describes what none of them removes."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from beltrami._core.errors import InputError
+from beltrami.convergence.check import changes
+from beltrami.convergence.check.causes import experiments, repairs
+from beltrami.convergence.check.causes.names import Cause
+from beltrami.convergence.check.causes.repairs import Complaint, Row
+from beltrami.convergence.check.causes.symptoms import JUDGING, Errors, Examination, Repaired, Symptom
+from beltrami.convergence.check.evidence import Evidence
+from beltrami.convergence.check.laws import LAWS, Bench, Law
+from beltrami.convergence.inference.consistency import Standard
+from beltrami.convergence.measure.case import Case
+from beltrami.convergence.measure.fields import far_apart
+from beltrami.convergence.measure.quantity import lengths
+
+_MOST_LEFT = 0.5  # of a symptom, which is a quarter of its square
+_NEARLY_NONE = 0.15  # of a symptom. No later repair is tried after one that leaves so little
+_REGIONS = 60  # into which a shape is cut, to say where an error lies
+
+
+class Explanation(NamedTuple):
+    """A repair that removes most of a symptom."""
+
+    cause: str
+    words: str
+    subject: Repaired
+    left: float  # the share of the symptom that it leaves
+
+
+def of_the_error(
+    evidence: Evidence, cases: list[Case], wrong: list[Case], bench: Bench, standard: Standard
+) -> dict[str, str]:
+    """Give the causes of the error on the ``wrong`` cases, with their words, the most important first."""
+    examination = Examination(evidence, cases)
+    quantity = evidence.adapter.quantity
+    subject = Repaired.of(evidence.probes)
+    rows = repairs.table(quantity, wrong[0].manifold.dim)
+    causes: dict[str, str] = {}
+    while True:
+        least = standard.tolerance if causes else standard.negligible
+        complaints = list(_complaints(examination, bench, subject, wrong, least))
+        untried = [row for row in rows if row.cause not in causes]
+        found = next(filter(None, (_best(complaint, untried, standard) for complaint in complaints)), None)
+        if found is None:
+            break
+        causes[found.cause] = found.words
+        subject = found.subject
+    if complaints and (broken := _changes_as_much(complaints[0])):
+        return causes | dict([broken])
+    if complaints:
+        causes[Cause.UNKNOWN] = _described(complaints[0], rows, standard, is_rest=bool(causes))
+    return causes
+
+
+def of_the_laws(laws: Sequence[Law], bench: Bench) -> dict[str, str]:
+    """Give the cause of the first broken law that counts. Digits that are lost to an offset have their own."""
+    for law in (law for law in laws if law.counts and not law.holds):
+        cause = LAWS[law.name].cause
+        with suppress(InputError):
+            if cause == Cause.FAR or bench.is_lost_in_the_offset(law.name):
+                if experiments.is_single_precision(bench):
+                    return {
+                        Cause.PRECISION: f"it does not notice a change of 1e-9 in its input, and {law.message}"
+                    }
+                if LAWS[law.name].moves_the_points:
+                    return {
+                        Cause.FAR: f"{law.message}, while a small shift does not. Subtract a nearby point first"
+                    }
+        return {cause: law.message}
+    return {}
+
+
+def of_the_failures(evidence: Evidence, cases: list[Case]) -> dict[str, str]:
+    """Say how the estimator first failed to answer, after which size, and where else."""
+    faults = {case: problem for case in cases if (problem := evidence.problem(case)) and problem.is_a_fault}
+    if not faults:
+        return {}
+    case, *others = faults
+    size, failure = faults[case]
+    words = f"on {size:,} points of the {case}, it {failure.words}"
+    if earlier := [cell.size for cell in evidence.usable(case) if cell.size < size]:
+        words += f". So it breaks between {earlier[-1]:,} and {size:,} points"
+    if others:
+        words += f". It also fails on the {', the '.join(map(str, others))}"
+    return {Cause.NO_ANSWER: words}
+
+
+def _complaints(
+    examination: Examination, bench: Bench, subject: Repaired, wrong: list[Case], least: float
+) -> Iterator[Complaint]:
+    """Give each symptom that shows, with its cases."""
+    for symptom in Symptom:
+        with suppress(InputError):
+            cases = [case for case in wrong if examination.shows(symptom, subject.errors, case, least)]
+            sizes = {case: examination.size_of(symptom, subject.errors, case) for case in cases}
+            if cases:
+                yield Complaint(
+                    examination, bench, subject, symptom, sorted(cases, key=lambda case: -sizes[case])
+                )
+
+
+def _best(complaint: Complaint, rows: list[Row], standard: Standard) -> Explanation | None:
+    """Give the first cause whose repair leaves no more than twice what the best one leaves."""
+    found: list[Explanation] = []
+    for _, alike in itertools.groupby(rows, key=lambda row: row.cause):
+        tried = filter(None, (_tried(complaint, row, standard) for row in alike))
+        found += sorted(tried, key=lambda each: each.left)[:1]
+        if found and found[-1].left <= _NEARLY_NONE:
+            break
+    least = min((each.left for each in found), default=0)
+    return next((each for each in found if each.left <= max(2 * least, _NEARLY_NONE)), None)
+
+
+def _tried(complaint: Complaint, row: Row, standard: Standard) -> Explanation | None:
+    """Make a repair, and judge it on clouds that it was not fitted on. One that the estimator fails at is no repair."""
+    examination, _, before, symptom, cases = complaint
+    worst = examination.size_of(symptom, before.errors, cases[0])
+    with suppress(InputError):
+        if not (outcome := row.apply(complaint)):
+            return None
+        after, words = outcome
+        changes_answer = after.of_answer != before.of_answer
+        # An answer of zero has an error of 1, so merely shrinking a wild answer explains nothing.
+        whole = min(worst, 1) if changes_answer and symptom is not Symptom.LARGEST else worst
+        left = 0.0
+        for case in dict.fromkeys([*cases, *(examination.cases if changes_answer else ())]):
+            size = examination.size_of(symptom, after.errors, case)
+            if case not in cases:  # which the repair must not spoil
+                size -= examination.size_of(symptom, before.errors, case)
+            left = max(left, size / whole)
+            if not left <= _MOST_LEFT:
+                return None
+        if row.must_cure and any(
+            examination.shows(symptom, after.errors, case, standard.negligible) for case in cases
+        ):
+            return None
+        amounts = f"{standard.in_words(worst)} on the {cases[0]} to {standard.in_words(left * whole)}"
+        return Explanation(row.cause, f"{words}. The repair takes the {symptom} from {amounts}", after, left)
+    return None
+
+
+def _changes_as_much(complaint: Complaint) -> tuple[str, str] | None:
+    """Find a symmetry whose breach on the worst case is at least half the symptom, which had hidden it."""
+    examination, bench, subject, symptom, (case, *_) = complaint
+    size = examination.size_of(symptom, subject.errors, case)
+    for name, change in (("rigid-motion", changes.turn), ("permutation", changes.shuffle)):
+        if not case.is_surface_in_space or bench.breaks("repeatability") or not bench.breaks(name):
+            continue
+
+        def breach(case: Case, size: int, number: int, change: changes.Changer = change) -> Errors:
+            errors = subject.errors(case, size, number)
+            return errors._replace(signed=experiments.effect_of(change, subject.probes[case], errors.trial))
+
+        with suppress(InputError):
+            if (effect := examination.size_of(symptom, breach, case)) >= _MOST_LEFT * size:
+                cause = bench.adapter.quantity.frame_cause if name == "rigid-motion" else Cause.LAW
+                return cause, f"on the {case}, {LAWS[name].breach} by {effect / size:.0%} of its {symptom}"
+    return None
+
+
+def _described(complaint: Complaint, rows: list[Row], standard: Standard, is_rest: bool) -> str:
+    """Say how large an unexplained error is, where it lies, how it moves with N and what was tried."""
+    examination, _, subject, symptom, (case, *_) = complaint
+    words = standard.in_words
+    small, large = examination.sizes(case)
+    before, last = (examination.size_of(Symptom.ERROR, subject.errors, case, step) for step in (0, -1))
+    sizes = f"On the {case} it is {words(before)} at N = {small:,} and {words(last)} at N = {large:,}"
+    if symptom is not Symptom.ERROR:
+        sizes += f", and the {symptom} is about {words(examination.size_of(symptom, subject.errors, case))}"
+    where = _whereabouts(subject.errors(case, large, JUDGING), standard)
+    tried = ", ".join(dict.fromkeys(row.cause for row in rows))
+    return f"no known cause explains {'the rest of ' * is_rest}the error. {sizes}. {where}. Tried: {tried}"
+
+
+def _whereabouts(errors: Errors, standard: Standard) -> str:
+    points = errors.trial.sample.points
+    misses = lengths(errors.signed)
+    regions = np.unique(KDTree(far_apart(points, _REGIONS)).query(points)[1], return_inverse=True)[1]
+    sizes = np.sqrt(np.bincount(regions, misses**2) / np.bincount(regions))
+    if sizes.max() <= 2 * np.median(sizes):
+        return "It is spread over the whole shape"
+    worst = points[np.argmax(np.where(regions == sizes.argmax(), misses, -math.inf))]
+    place = ", ".join(f"{coordinate:z.2f}" for coordinate in worst)
+    typical = standard.in_words(float(np.median(sizes)))
+    return f"It is {standard.in_words(sizes.max())} about the point ({place}), against {typical} on most of the shape"

@@ -1,0 +1,315 @@
+"""The repairs that a diagnosis tries, as one table with the most specific first.
+
+A repair changes the input that an estimator gets, its answer, or which of its errors count.
+"""
+
+import functools
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from scipy import optimize
+
+from beltrami._core.arrays import Array
+from beltrami.convergence.check import battery
+from beltrami.convergence.check.causes import experiments
+from beltrami.convergence.check.causes.names import Cause
+from beltrami.convergence.check.causes.symptoms import FITTING, Errors, Examination, Repaired, Symptom
+from beltrami.convergence.check.laws import Bench
+from beltrami.convergence.measure.case import Case
+from beltrami.convergence.measure.fields import projection
+from beltrami.convergence.measure.loop import curves
+from beltrami.convergence.measure.probe import EstimatorProbe
+from beltrami.convergence.measure.quantity import Metric, Quantity, Repair, Trial, lengths
+
+_LEAP = 3  # times the error at the size before, which no chance and no steady growth gives
+_REFERENCE_SIZE = 10_000  # points, at which a factor that changes with N is fitted
+_POWERS = {"square": 2, "root": 0.5, "reciprocal": -1}
+
+
+class Complaint(NamedTuple):
+    """What is to be explained: a symptom of an estimator as repaired so far, on some cases, the worst first."""
+
+    examination: Examination
+    bench: Bench
+    subject: Repaired
+    symptom: Symptom
+    cases: list[Case]
+
+
+Outcome: TypeAlias = (
+    tuple[Repaired, str] | None
+)  # the repaired estimator and the fault in words, if a row applies
+
+
+class Row(NamedTuple):
+    """A cause, and the repair that tests it."""
+
+    cause: str
+    apply: Callable[[Complaint], Outcome]
+    must_cure: bool = False  # it takes something off almost any error, so the symptom has to go altogether
+
+
+def table(quantity: Quantity, dim: int) -> list[Row]:
+    """Give the rows for a quantity. Where two explain an error equally well, the earlier is named."""
+    return [
+        _of_case(
+            "wrong under noise",
+            "it cannot average out the noise that the case declares",
+            noise=0,
+            value_noise=0,
+        ),
+        _of_case("wrong among outliers", "it is misled by the outliers that the case declares", outliers=0),
+        Row(Cause.BREAK, _before_the_leap),
+        _of_errors(
+            Cause.LAST_ROWS, "the error lies in the last rows, as when a last batch is dropped", _first_rows
+        ),
+        *map(_of_answer, quantity.repairs(dim)),
+        _of_answer(
+            Repair(Cause.SIGN, "it estimates the negative of what is expected", lambda trial: -trial.answer)
+        ),
+        _of_case(Cause.DENSITY, "it is right only where the points are evenly spread", density=None),
+        _of_errors(Cause.PRECISION, _ROUNDS, _smooth_part, only_if=_rounds_its_input),
+        _of_input(Cause.EPSILON, _EPSILON, functools.partial(_enlarged, 32), only_if=_grows),
+        _of_input(_ORIGIN, _CENTRED, experiments.in_centred_patches, only_if=_feels_the_origin),
+        _of_errors(Cause.OUTLIERS, "the error lies at under 2% of the points", _best_rows)._replace(
+            must_cure=True
+        ),
+        _of_errors(
+            Cause.VARIANCE, _NOISE, _smooth_part, only_if=lambda given: given.symptom is Symptom.ERROR
+        ),
+        Row("assumes its units", _in_its_own_units),
+        _of_input("a width tied to the spacing", _TIED, _evenly_sampled),
+        *map(_of_answer, _of_any_number(quantity)),
+        _of_input(Cause.BANDWIDTH, _FIXED_LENGTH, functools.partial(_enlarged, 2)),
+        _of_input(Cause.BANDWIDTH, _FIXED_SHARE, experiments.in_patches, only_if=_reach_stays),
+        _of_input(Cause.EPSILON, _EPSILON, functools.partial(_enlarged, 32)),
+        Row(Cause.CURVATURE, _on_a_flat_shape, must_cure=True),
+    ]
+
+
+_ORIGIN = "depends on the origin"
+_ROUNDS = "its error is noise, and it does not notice a change of 1e-9 in its input, as when that is rounded to 32 bits"
+_EPSILON = "the error goes when the shape is 32 times as large, so some small constant has a unit of length"
+_CENTRED = "the error goes when each part of the cloud is moved to the origin, so the answer depends on where that is"
+_NOISE = (
+    "the error goes when it is averaged over regions, so it is noise, and it does not fall. The neighbourhood shrinks "
+    "too fast, or the weights suit averages and not single points"
+)
+_TIED = (
+    "the error goes when the points are evenly spaced. A width that is a fixed multiple of the spacing never averages "
+    "out their irregularity"
+)
+_FIXED_LENGTH = "the error shrinks when the shape is doubled, so some width is a fixed length"
+_FIXED_SHARE = "the error shrinks on small patches of the cloud, so some width is a fixed share of the whole"
+
+
+def _of_answer(repair: Repair) -> Row:
+    """Make the row of a repair of the answer. Its amounts are fitted on all cases at once."""
+
+    def apply(given: Complaint) -> Outcome:
+        def repaired(amounts: Array) -> Repaired:
+            return given.subject.then(lambda trial: repair.undo(trial, *amounts))
+
+        def residuals(amounts: Array) -> Array:
+            errors = repaired(amounts).errors
+            return np.concatenate(
+                [given.examination.residuals(given.symptom, errors, case) for case in given.cases]
+            )
+
+        amounts = np.array(repair.start, float)
+        if repair.start:
+            amounts = optimize.least_squares(
+                residuals, amounts, x_scale="jac", max_nfev=12, ftol=1e-3, gtol=None
+            ).x
+        return repaired(amounts), repair.words(*amounts) if callable(repair.words) else repair.words
+
+    return Row(repair.cause, apply)
+
+
+def _of_input(
+    cause: str,
+    words: str,
+    change: Callable[[EstimatorProbe], EstimatorProbe],
+    only_if: Callable[[Complaint], bool] = lambda given: True,
+) -> Row:
+    """Make the row of a change to the input."""
+
+    def apply(given: Complaint) -> Outcome:
+        if not only_if(given):
+            return None
+        return _with_probes(given, {case: change(given.subject.probes[case]) for case in given.cases}, words)
+
+    return Row(cause, apply)
+
+
+def _of_case(cause: str, words: str, **settings: object) -> Row:
+    """Make the row of a change to the settings of the cases."""
+    return _of_input(cause, words, lambda probe: probe.on(**settings))
+
+
+def _of_errors(
+    cause: str,
+    words: str,
+    step: Callable[[Errors], Array],
+    only_if: Callable[[Complaint], bool] = lambda given: True,
+) -> Row:
+    """Make the row of a change to which errors count."""
+
+    def apply(given: Complaint) -> Outcome:
+        return (
+            (replace(given.subject, of_errors=(*given.subject.of_errors, step)), words)
+            if only_if(given)
+            else None
+        )
+
+    return Row(cause, apply)
+
+
+def _with_probes(given: Complaint, probes: dict[Case, EstimatorProbe], words: str) -> Outcome:
+    if probes[given.cases[0]] is given.subject.probes[given.cases[0]]:
+        return None
+    return replace(given.subject, probes={**given.subject.probes, **probes}), words
+
+
+def _of_any_number(quantity: Quantity) -> Iterator[Repair]:
+    """Give the repairs of an answer that is a number or a tensor, and not a direction or a span."""
+    if quantity.is_a_span or (quantity.error_name and quantity.axes):
+        return
+    yield Repair(
+        Cause.FACTOR,
+        lambda factor: f"it gives {1 / factor:.3g} times what is expected",
+        lambda trial, factor: factor * trial.answer,
+        start=(1,),
+    )
+    yield Repair(
+        Cause.OFFSET,
+        lambda offset: f"it gives the truth {'less' if offset < 0 else 'plus'} {abs(offset):.3g}",
+        lambda trial, offset: trial.answer - offset,
+        start=(0,),
+    )
+    for name, power in _POWERS.items() if not quantity.takes_functions else ():
+        yield Repair(Cause.POWER, f"it gives the {name} of the truth", functools.partial(_root, power))
+    yield Repair(
+        Cause.FACTOR,
+        lambda factor, exponent: (
+            f"its scale goes as N^{-exponent:.2f}, and is {1 / factor:.3g} at N = {_REFERENCE_SIZE:,}"
+        ),
+        lambda trial, factor, exponent: (
+            factor * (len(trial.answer) / _REFERENCE_SIZE) ** exponent * trial.answer
+        ),
+        start=(1, 0),
+    )
+    yield Repair(
+        Cause.DENSITY,
+        lambda factor, power: (
+            f"it gives {1 / factor:.3g} p^{-power:.2f} times what is expected, for the density p"
+        ),
+        lambda trial, factor, power: (
+            (factor * trial.sample.density(trial.sample) ** power * trial.answer.T).T
+        ),
+        start=(1, 0),
+    )
+
+
+def _root(power: float, trial: Trial) -> Array:
+    return np.asarray(np.sign(trial.truth) * np.abs(trial.answer) ** (1 / power))
+
+
+def _first_rows(errors: Errors) -> Array:
+    """Forgive the last eighth of the rows, if their order says nothing of their place."""
+    case = errors.trial.case
+    is_shuffled = case.sampling == "independent" and not case.mesh
+    kept = np.arange(len(errors.signed)) < len(errors.signed) * (7 / 8 if is_shuffled else 1)
+    return np.asarray(errors.signed * kept[:, None])
+
+
+def _best_rows(errors: Errors) -> Array:
+    misses = lengths(errors.signed)
+    return np.asarray(errors.signed * (misses < np.quantile(misses, 0.98))[:, None])
+
+
+def _smooth_part(errors: Errors) -> Array:
+    return np.asarray(errors.modes @ projection(errors.modes, errors.signed))
+
+
+def _enlarged(factor: float, probe: EstimatorProbe) -> EstimatorProbe:
+    return probe.on(units=factor * probe.case.units)
+
+
+def _evenly_sampled(probe: EstimatorProbe) -> EstimatorProbe:
+    if probe.case.mesh:
+        return probe.on(mesh="regular", density=None)
+    return probe.on(sampling="grid", density=None, stretch=None)
+
+
+def _grows(given: Complaint) -> bool:
+    before, last = (
+        given.examination.size_of(Symptom.ERROR, given.subject.errors, given.cases[0], step)
+        for step in (0, -1)
+    )
+    return last > 1.1 * before
+
+
+def _rounds_its_input(given: Complaint) -> bool:
+    return given.symptom is Symptom.ERROR and _grows(given) and experiments.is_single_precision(given.bench)
+
+
+def _feels_the_origin(given: Complaint) -> bool:
+    return given.bench.breaks("rigid-motion") and not given.bench.breaks("repeatability")
+
+
+def _reach_stays(given: Complaint) -> bool:
+    case = given.cases[0]
+    return experiments.reach_stays(given.subject.probes[case], given.examination.sizes(case))
+
+
+def _before_the_leap(given: Complaint) -> Outcome:
+    """Keep to the sizes below the one at which an error that was falling leaps."""
+    evidence = given.examination.evidence
+    case = given.cases[0]
+    errors = curves(evidence.usable(case))[Metric.ERROR].means
+    step = int(np.argmax(errors[1:] / np.maximum(errors[:-1], np.finfo(float).tiny)))
+    others = np.delete(np.diff(errors) > errors[:-1], step)  # no other step may double it
+    if errors[step + 1] < _LEAP * errors[step] or errors[step] > errors[0] or others.any():
+        return None
+    below, above = list(evidence.answered(case))[step : step + 2]
+    run = given.subject.run
+    subject = replace(given.subject, run=lambda probe, size, number: run(probe, min(size, below), number))
+    return subject, f"it breaks between {below:,} and {above:,} points"
+
+
+def _in_its_own_units(given: Complaint) -> Outcome:
+    """Give each shape the size at which the answer would be right, if the answer does not scale as it should."""
+    power = experiments.excess_power_of_length(given.bench)
+    if not abs(power) > 1 / 2:
+        return None
+    probes = {}
+    for case in given.cases:
+        trial = given.subject.errors(case, given.examination.sizes(case)[1], FITTING).trial
+        scale = abs(np.vdot(trial.answer, trial.truth) / (np.vdot(trial.truth, trial.truth) or math.inf)) or 1
+        probes[case] = _enlarged(scale ** (-1 / power), given.subject.probes[case])
+    words = (
+        f"its answer has the wrong unit, by a length to the power {power:.2g}, and so is right for one size of each "
+        "shape only. That happens when a cloud is normalised and the answer is never scaled back"
+    )
+    return _with_probes(given, probes, words)
+
+
+def _on_a_flat_shape(given: Complaint) -> Outcome:
+    """Put the flat torus in the place of each curved shape."""
+    flat = next(
+        (probe for case, probe in given.examination.evidence.probes.items() if case.name == battery.FLAT),
+        None,
+    )
+    if (
+        flat is None
+        or not flat.adapter.quantity.takes_functions
+        or not all(case.is_curved for case in given.cases)
+    ):
+        return None
+    return _with_probes(
+        given, dict.fromkeys(given.cases, flat), "it converges on the flat torus, and on no curved shape"
+    )

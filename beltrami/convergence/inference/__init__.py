@@ -1,0 +1,1 @@
+"""From measured numbers to estimates, and from estimates to verdicts. Nothing here knows what a manifold is."""
