@@ -12,10 +12,10 @@ import pytest
 
 import beltrami as bt
 from beltrami._core.jobs import provenance
-from beltrami.convergence.measure import cells
-from beltrami.convergence.claims.claim import Run
 from beltrami.convergence.claims import select
+from beltrami.convergence.claims.claim import Run
 from beltrami.convergence.claims.decide import decide_all
+from beltrami.convergence.measure.loop import Cell, curves
 
 F = bt.Sphere().function("x*y + x")
 KERNEL = bt.PointCloudLaplacian(t=0.1)
@@ -215,4 +215,4 @@ def test_curves_carry_the_share_of_points_that_had_no_estimate():
 
     assert bt.study(Patchy(1), F, sizes=[100, 200], rng=0).curve.missing == pytest.approx([0.1, 0.05])
     results = [{"error": 1, "flagged": share} for share in (0.2, 0.4, 0)]
-    assert cells.curves([1, 1, 2], results)["error"].missing == pytest.approx([0.3, 0])
+    assert curves(map(Cell, [1, 1, 2], results))["error"].missing == pytest.approx([0.3, 0])

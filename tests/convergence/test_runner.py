@@ -14,7 +14,7 @@ from distributed import Client
 
 import beltrami as bt
 from beltrami._core.jobs import elsewhere
-from beltrami.convergence.measure import cells
+from beltrami.convergence.measure import loop, seeds
 
 F = bt.Sphere().function("x*y + x")
 SIZES = [200, 400, 800]
@@ -117,7 +117,12 @@ def test_processes_share_the_cores_among_their_threads():
 
         return {"threads": thread_count(), "draw": rng.random()}
 
-    serial, spread = (cells.replicate(measure, [1, 2], 2, 0, bt.Runner(jobs=jobs)) for jobs in (1, 2))
+    serial, spread = (
+        loop.curves(
+            loop.measure({0: loop.FunctionProbe(measure, 0)}, seeds.plan([1, 2], 2), bt.Runner(jobs=jobs))[0]
+        )
+        for jobs in (1, 2)
+    )
     assert spread["threads"].means.tolist() == [max(1, serial["threads"].means[0] // 2)] * 2
     np.testing.assert_array_equal(spread["draw"].replicates, serial["draw"].replicates)
 

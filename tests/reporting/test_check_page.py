@@ -15,9 +15,9 @@ from playwright.sync_api import sync_playwright
 import beltrami as bt
 from beltrami.convergence.check.conditions import Condition
 from beltrami.convergence.check.laws import Law
-from beltrami.convergence.check.senses import Sense
-from beltrami.convergence.measure.portrait import Portrait
+from beltrami.convergence.check.modes import Sense
 from beltrami.convergence.inference.finding import Finding
+from beltrami.convergence.measure.portrait import Portrait
 from beltrami.plotting import figures, shape
 from beltrami.reporting.checks.pictures import Pictures
 

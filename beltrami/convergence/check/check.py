@@ -106,7 +106,12 @@ def check(
         raise InputError(f"the estimator takes none of the cases: {'; '.join(declined.values())}")
     beyond = [case for case in taken if case not in scope]
     judgement = Judgement(
-        evidence, of_spectra and spectra(of_spectra, evidence, runner), scope, beyond, needed, standard
+        evidence,
+        spectra(of_spectra, evidence, runner) if of_spectra else None,
+        scope,
+        beyond,
+        needed,
+        standard,
     )
     judgement.settle()
     senses = {name: judgement.sense(name) for name in MODES}

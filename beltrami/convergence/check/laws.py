@@ -158,7 +158,9 @@ class Bench:
         self._broken: set[str] = set()
         self.base = functools.cache(self._base)
         self._error = functools.cache(self._own_error)
-        self._chance = functools.cache(lambda size: self._breach(changes.nothing, size).defect)
+        self._chance = functools.cache(
+            lambda size: max(self._breach(changes.nothing, size).defect for _ in range(2))
+        )
 
     def tried(self, name: str, named: Collection[str] | None = None) -> Law:
         """Try a law. It counts if it is ``named``, or else if it is binding and its breach is well above the error."""
@@ -289,7 +291,9 @@ class Bench:
         probe = EstimatorProbe(self.adapter, case, battery.SCORING, self.seed, is_absolute=False)
         trial = probe.run(size, np.random.default_rng(self.seed + replicate))[0]
         _finite(trial.answer)
-        return max(rms(battery.SCORING.misses(quantity, trial, is_absolute=False)), quantity.floor)
+        return max(
+            rms(battery.SCORING.misses(quantity, trial, is_absolute=False)), quantity.floor, quantity.scatter
+        )
 
     def _compared(self, base: Base, change: Change, rows: Mask | None = None) -> Breach:
         quantity = self.adapter.quantity

@@ -11,7 +11,6 @@ from beltrami.convergence.inference.bias import Bias, SignedErrors
 from beltrami.convergence.inference.consistency import FEWEST_SIZES, Decision, Standard, consistency, follows
 from beltrami.convergence.inference.curve import Curve, Rate
 from beltrami.convergence.inference.finding import Finding, Verdict
-from beltrami.convergence.inference.trend import falling
 from beltrami.convergence.measure.case import Case
 from beltrami.convergence.measure.loop import Cell, curves, signed_errors
 from beltrami.convergence.measure.quantity import WEAK_OF_FUNCTION, Metric, Watch
@@ -31,15 +30,13 @@ class Mode(NamedTuple):
         parts = _signed_energies(cells) if self.error is Metric.WEAK else signed_errors(cells)
         if not parts or len(parts[0].sizes) < FEWEST_SIZES:
             return None
-        width = curves(cells).get(self.width)
-        shrinks = width is not None and falling("", width).verdict is Verdict.CONFIRMED
-        return Bias(parts, width.slope() if width is not None and shrinks else None)
+        return Bias(parts, curves(cells).get(self.width))
 
     def consistent(self, evidence: Evidence, case: Case, standard: Standard) -> Decision | None:
         """Judge the error and its bias on a case, if they were measured."""
         cells = [cell for cell in evidence.usable(case) if self.error in cell.metrics]
         bias = self.bias(cells)
-        return bias and consistency(str(case), curves(cells)[self.error], bias, standard)
+        return consistency(str(case), curves(cells)[self.error], bias, standard) if bias else None
 
     def decisions(self, evidence: Evidence, case: Case, standard: Standard) -> Iterator[Decision]:
         """Judge a case's error, and then the errors that a norm hides. Each of those is filed under its name."""
@@ -60,7 +57,7 @@ WEAK = Mode(Metric.WEAK, Metric.SMOOTHING)
 # Below a sine of 0.1, the sample's own chance turns the eigenspaces as much as a method does.
 SPECTRAL = Mode(Metric.EIGENVALUES, Metric.SPECTRAL_SMOOTHING, (Watch(Metric.EIGENSPACES, 0.1),))
 MODES = {mode.error.value: mode for mode in (POINTWISE, WEAK, SPECTRAL)}
-_TITLES = {Metric.LARGEST: "largest error", Metric.EIGENSPACES: "error of the eigenspaces"}
+_TITLES: Mapping[str, str] = {Metric.LARGEST: "largest error", Metric.EIGENSPACES: "error of the eigenspaces"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -121,10 +118,9 @@ def _row(decisions: list[Decision]) -> Finding:
     """Join what was found on one case."""
     first, *watched = (decision.finding for decision in decisions)
     verdict = Verdict.of_all(decision.finding.verdict for decision in decisions)
-    titles: Mapping[str, str] = _TITLES
     measured = [
         first.measured,
-        *(f"the {titles.get(each.case, each.case)} is {each.measured}" for each in watched),
+        *(f"the {_TITLES.get(each.case, each.case)} is {each.measured}" for each in watched),
     ]
     reason = next(each.reason for each in (first, *watched) if each.verdict is verdict)
     numbers = first.numbers | {each.case: each.numbers["last"] for each in watched}

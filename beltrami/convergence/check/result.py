@@ -187,7 +187,7 @@ class Check(Record, Drawable):
 
     @property
     def _kind(self) -> type[Quantity]:
-        return quantities.catalogue().get(self.quantity, Quantity)  # type: ignore[type-abstract]
+        return quantities.catalogue().get(self.quantity, Quantity)
 
     @property
     def _cases_in_scope(self) -> list[str]:

@@ -16,7 +16,9 @@ from scipy import special
 
 from beltrami._core.arrays import Array
 from beltrami.convergence.inference.curve import Curve, Estimate
+from beltrami.convergence.inference.finding import Verdict
 from beltrami.convergence.inference.intervals import WITH_MARGIN, is_shown_above
+from beltrami.convergence.inference.trend import FALLING, end_of, falling
 
 _EXPONENTS = np.geomspace(0.05, 3, 48)  # the powers of 1/N by which a transient bias may vanish
 _MODEL_ERROR = 0.03  # the share of a transient by which it may differ from a pure power
@@ -126,8 +128,10 @@ class _LengthEstimate(LimitEstimate):
 
     def _ends(self, candidate: Candidate, level: float) -> tuple[float, float]:
         low, high = map(_root, candidate.interval(level))
-        # A second, slower transient would pass for a floor, so half the way is in doubt on that side.
-        return max(low - candidate.distance / 2, 0), math.hypot(high, candidate.doubt)
+        # A second, slower transient would pass for a floor, so on that side at least half the way is in doubt.
+        return max(low - candidate.distance * np.clip(candidate.way.reach, 1 / 2, 1), 0), math.hypot(
+            high, candidate.doubt
+        )
 
 
 def limit_of(curve: Curve, ways: Sequence[Extrapolation]) -> LimitEstimate:
@@ -154,12 +158,12 @@ class Bias:
     Args:
         parts: Orthogonal parts of the signed errors. The first resolves the truth, and always counts. The others
             are finer and noisier, and each counts once it can be told from zero.
-        width_rate: The slope in N of something that is proportional to the transient bias, if that is known.
+        width: Something that is proportional to the transient bias, if that is known.
     """
 
-    def __init__(self, parts: Sequence[SignedErrors], width_rate: Estimate | None = None) -> None:
+    def __init__(self, parts: Sequence[SignedErrors], width: Curve | None = None) -> None:
         self._parts = parts
-        self._width_rate = width_rate
+        self._width = width
         self.sizes = parts[0].sizes
         self._at_last = np.eye(len(self.sizes))[-1]
 
@@ -193,12 +197,17 @@ class Bias:
 
     @cached_property
     def extrapolations(self) -> list[Extrapolation]:
-        """The ways to the limit, the best first. Unless the data say otherwise, a transient dies with the noise."""
+        """The ways to the limit, the best first.
+
+        Unless the data say otherwise, a transient dies no slower than the noise, and one that is not seen dies as 1/N.
+        """
         main = self._parts[0]
         misfits = misfits_of(self._motion)
         noise_rate = np.nan_to_num(self._parts[-1].noise().slope().value)
-        misfits += _SLOWER_THAN_NOISE * (np.clip(-noise_rate, 1 / 6, 1) > _EXPONENTS)
-        if (rate := self._width_rate) is not None:
+        slowest = np.clip(-noise_rate, 1 / 6, 1) if self.moves else 1
+        misfits += _SLOWER_THAN_NOISE * (slowest > _EXPONENTS)
+        if self._width is not None and falling("", self._width).verdict is Verdict.CONFIRMED:
+            rate = self._width.slope()
             misfits += (
                 (_EXPONENTS + rate.value) / math.hypot(rate.standard_error, _MODEL_ERROR * rate.value)
             ) ** 2
@@ -212,20 +221,27 @@ class Bias:
         return self._parts[0].squared_length(self._at_last).value >= 0.75 * self.last.value
 
     @property
-    def is_gathering_pace(self) -> bool:
-        """Whether the bias falls by steps that still grow, as when a kernel is far too wide for the function."""
+    def is_on_its_way(self) -> bool:
+        """Whether the bias may be far from its limit: it keeps up with a shrinking width, or gathers pace."""
+        width_rate = 0 if self._width is None else self._width.slope().value
+        if width_rate < FALLING and end_of(self.curve).slope().value < width_rate / 2:
+            return True
+        # As when a kernel is far too wide for the function, and gives next to nothing at first.
         speeding, slowing = (misfits_of(self._motion, sign * _EXPONENTS).min() for sign in (-1, 1))
         is_clear = slowing - speeding > special.ndtri((1 + WITH_MARGIN) / 2) ** 2
         return bool(is_clear and self._motion.means[-1] * np.diff(self._motion.means)[-1] < 0)
 
     @cached_property
+    def moves(self) -> bool:
+        """Whether the first part is seen to differ between some size and the largest."""
+        steps = self._at_last - np.eye(len(self.sizes))[:-1]
+        return any(is_shown_above(self._parts[0].squared_length(step), 0) for step in steps)
+
+    @cached_property
     def _motion(self) -> Curve:
-        """The first part along the line from the smallest size to the largest."""
+        """The first part along the line on which it moves. A line that is all noise would show a quick transient."""
         main = self._parts[0]
-        step = self._at_last - self._at_last[::-1]
-        # A step that is all noise would be followed, and taken for a quick transient.
-        is_seen = is_shown_above(main.squared_length(step), 0)
-        return main.along(step @ main.means if is_seen else np.zeros(main.means.shape[1]))
+        return main.along(self.moves * (main.means[-1] - main.means[0]))
 
     def _counted(self, weights: Array) -> list[SignedErrors]:
         main, *finer = self._parts

@@ -85,8 +85,10 @@ def _outcome(error: Curve, bias: Bias, standard: Standard) -> _Outcome:
     def undecided(what: str, reason: str) -> _Outcome:
         return _Outcome(Verdict.INCONCLUSIVE, what, limit, f"{reason}. {_LARGER}", is_open=True)
 
-    if has_bias and bias.is_gathering_pace and pinned is not Verdict.CONFIRMED:
-        return undecided("its bias falls by steps that still grow", "so its limit cannot be seen yet")
+    if has_bias and pinned is not Verdict.CONFIRMED and bias.is_on_its_way:
+        return undecided(
+            tends_to, f"it is still falling, and that does not pin it to {words(standard.tolerance)}"
+        )
     bias_level = _level("its bias", bias.curve, words) if has_bias and _stays(bias.curve, is_small) else None
     error_level = _level("it", error, words) if _stays(error, is_small) else None
     if level := error_level or bias_level:
@@ -148,7 +150,8 @@ def _falls(curve: Curve) -> bool:
 
 def _stays(curve: Curve, is_small: bool, useful: float = USEFUL) -> bool:
     """Tell whether a curve has stopped falling. A small one that fell and now rises may have passed through zero."""
-    whole, end = (falling("", part, useful).verdict for part in (curve, end_of(curve)))
+    whole = falling("", curve, useful).verdict
+    end = falling("", end_of(curve), USEFUL if whole is Verdict.CONFIRMED else useful).verdict
     if whole is Verdict.REFUTED:
         return end is not Verdict.CONFIRMED
     has_turned = is_small and is_shown_above(end_of(curve).slope(), -FALLING)

@@ -63,6 +63,9 @@ class Field:
         places = self.places[: _NUMBERS // deviations.shape[1]]
         near = KDTree(_true_points(sample), balanced_tree=False).query(places)[1]
         rough = (deviations[near] - basis[near] @ smooth) / np.sqrt(len(places))
+        # The points nearest to the places are those with large cells, whose errors may have a mean of their own.
+        at_places = _bumps(places, self.centres, self.width) @ self.modes
+        rough -= at_places @ projection(at_places, rough)
         if self.coarse is None:
             return [np.append(smooth, rough)]
         return [part.ravel() for part in (smooth[: self.coarse], smooth[self.coarse :], rough)]

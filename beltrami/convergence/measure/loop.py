@@ -31,7 +31,7 @@ class Probe(Protocol):
 class Cell(NamedTuple):
     """The numbers of one cloud, or the reason why it has none. A cloud with a few NaN has both."""
 
-    size: int
+    size: Any  # a number of points, or for some claims a width
     metrics: dict[str, float]
     failure: Failure | None = None
     portrait: Portrait | None = None

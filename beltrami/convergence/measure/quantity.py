@@ -85,6 +85,7 @@ class Quantity(ABC):
         error_name: What ``misses`` gives, if that is not to be divided by the size of the truth.
         arguments: The ``inputs`` that follow the points in a call.
         floor: An error this small need not fall. It may be all rounding, or the tolerance of a fast sum.
+        scatter: By how much two sound answers may differ, however close one of them is to the truth by luck.
         tolerance: The most that a check lets remain of the error in the limit, by default.
         reads_functions: A test function that is passed to a study reaches ``truth`` and ``inputs`` in
             ``case.functions``. A quantity that has no use for one sets this to False, and then refuses it.
@@ -100,6 +101,7 @@ class Quantity(ABC):
     error_name: ClassVar[str] = ""
     arguments: ClassVar[tuple[str, ...]] = ()
     floor: ClassVar[float] = 1e-6
+    scatter: ClassVar[float] = 0
     tolerance: ClassVar[float] = 0.03
     convergence_modes: ClassVar[tuple[str, ...]] = (Metric.ERROR.value,)
     advice: ClassVar[tuple[str, ...]] = ()

@@ -17,6 +17,7 @@ from beltrami.convergence.measure.quantity import (
     Trial,
     lengths,
     residual,
+    rms,
 )
 from beltrami.convergence.quantities.auditable import Auditable, Surface, typical_size
 from beltrami.convergence.quantities.integrated import per_area
@@ -152,9 +153,9 @@ class PrincipalCurvatures(_Curvature):
         yield Repair(
             "swapped curvatures", "they are right, but not ascending", lambda trial: np.sort(trial.answer)
         )
-        yield from super().repairs(dim)
         words = "their mean is right and their difference is not, as when the cross term or the discriminant is wrong"
         yield Repair(_WRONG_TERM, words, _right_but_for_the_mean)
+        yield from super().repairs(dim)
         words = "the curvature along one direction is right and that across it is not, as when a square term is wrong"
         yield Repair(_WRONG_TERM, words, _right_along_one_direction)
 
@@ -171,7 +172,7 @@ def _signed(trial: Trial) -> Array:
     if (trial.answer < 0).any():
         return trial.answer
     sizes = np.abs(trial.truth)
-    return trial.truth + trial.answer - (np.sort(sizes) if sizes.ndim > 1 else sizes)
+    return np.asarray(trial.truth + trial.answer - (np.sort(sizes) if sizes.ndim > 1 else sizes))
 
 
 def _instead_of(other: Callable[[Array, Array], Array], trial: Trial) -> Array:
@@ -187,10 +188,13 @@ def _right_but_for_the_mean(trial: Trial) -> Array:
 
 
 def _right_along_one_direction(trial: Trial) -> Array:
-    """Keep only the gap between the range of the normal curvatures and the nearest of the answers.
+    """Keep only the gap between the ranges of the normal curvatures, which overlap if one direction is right.
 
-    Where that range is a point, as on a sphere, no gap means that one of the answers is right.
+    Noise makes them overlap too, so this is for an answer whose mean is off.
     """
-    nearest = np.clip(trial.answer, trial.truth[:, :1], trial.truth[:, -1:])
-    gaps = np.abs(trial.answer - nearest).min(axis=1, keepdims=True)
-    return np.asarray(trial.truth + gaps)
+    errors = trial.answer - trial.truth
+    if abs(errors.mean()) < rms(errors) / 3:
+        return trial.answer
+    low, high = np.sort(trial.answer)[:, [0, -1]].T
+    gaps = np.maximum(0, np.maximum(low - trial.truth[:, -1], trial.truth[:, 0] - high))
+    return np.asarray(trial.truth + gaps[:, None])

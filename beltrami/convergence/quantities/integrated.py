@@ -15,5 +15,5 @@ def per_area(trial: Trial, factor: float) -> Array:
         first, second, third = np.moveaxis(sample.points[sample.faces], 1, 0)
         sides = np.stack([second - first, third - first], axis=1)
         triangles = np.sqrt(np.linalg.det(sides @ sides.mT)) / 2
-        areas = np.bincount(sample.faces.ravel(), np.repeat(triangles / 3, 3), len(sample))
+        areas = np.bincount(sample.faces.ravel(), np.repeat(triangles, 3), len(sample)) / 3
     return np.asarray(factor * (trial.answer.T / areas).T)

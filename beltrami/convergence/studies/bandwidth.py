@@ -82,7 +82,7 @@ def bandwidth_study(
     case = case_for(function, asked, density=density, sampling=sampling, noise=noise, value_noise=value_noise)
     has_functions = asked.takes_functions and not is_spectral
     runner = runner or Runner()
-    adapt = spectral_adapter if is_spectral else adapter_for
+    adapt: Callable[..., Adapter] = spectral_adapter if is_spectral else adapter_for
     # With a time limit, though an endless one, a failure is recorded and does not end the study.
     adapters = [
         replace(adapt(estimator(width), asked, case, expected, form, runner), time_limit=math.inf)

@@ -1,8 +1,9 @@
 """Finds the repairs that remove an error, one after another, and describes what none of them removes."""
 
+import functools
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -10,10 +11,9 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from beltrami._core.errors import InputError
-from beltrami.convergence.check import changes
 from beltrami.convergence.check.causes import experiments, repairs
 from beltrami.convergence.check.causes.names import Cause
-from beltrami.convergence.check.causes.repairs import Complaint, Row
+from beltrami.convergence.check.causes.repairs import Complaint, Proof, Row
 from beltrami.convergence.check.causes.symptoms import JUDGING, Errors, Examination, Repaired, Symptom
 from beltrami.convergence.check.evidence import Evidence
 from beltrami.convergence.check.laws import LAWS, Bench, Law
@@ -23,7 +23,7 @@ from beltrami.convergence.measure.fields import far_apart
 from beltrami.convergence.measure.quantity import lengths
 
 _MOST_LEFT = 0.5  # of a symptom, which is a quarter of its square
-_NEARLY_NONE = 0.15  # of a symptom. No later repair is tried after one that leaves so little
+_NEARLY_NONE = 0.2  # of a symptom. So little need not be seen to be on its way out
 _REGIONS = 60  # into which a shape is cut, to say where an error lies
 
 
@@ -45,19 +45,22 @@ def of_the_error(
     subject = Repaired.of(evidence.probes)
     rows = repairs.table(quantity, wrong[0].manifold.dim)
     causes: dict[str, str] = {}
-    while True:
-        least = standard.tolerance if causes else standard.negligible
-        complaints = list(_complaints(examination, bench, subject, wrong, least))
+    # Single clouds may fail to show what the many clouds of the check have shown.
+    complaints = _complaints(examination, bench, subject, wrong, standard.negligible) or [
+        Complaint(examination, bench, subject, symptom, wrong) for symptom in (Symptom.BIAS, Symptom.ERROR)
+    ]
+    while complaints:
         untried = [row for row in rows if row.cause not in causes]
-        found = next(filter(None, (_best(complaint, untried, standard) for complaint in complaints)), None)
+        found = next(filter(None, (_explanation(each, untried, standard) for each in complaints)), None)
         if found is None:
-            break
+            return causes | {
+                Cause.UNKNOWN: _described(complaints[0], untried, standard, is_rest=bool(causes))
+            }
         causes[found.cause] = found.words
-        subject = found.subject
-    if complaints and (broken := _changes_as_much(complaints[0])):
-        return causes | dict([broken])
-    if complaints:
-        causes[Cause.UNKNOWN] = _described(complaints[0], rows, standard, is_rest=bool(causes))
+        complaints = _complaints(examination, bench, found.subject, wrong, standard.tolerance)
+        # Once some errors have been forgiven or averaged, only the bias still means what it did.
+        left = [Symptom.BIAS] if found.subject.of_errors else [Symptom.ERROR, Symptom.BIAS]
+        complaints = [each for each in complaints if each.symptom in left]
     return causes
 
 
@@ -96,28 +99,25 @@ def of_the_failures(evidence: Evidence, cases: list[Case]) -> dict[str, str]:
 
 def _complaints(
     examination: Examination, bench: Bench, subject: Repaired, wrong: list[Case], least: float
-) -> Iterator[Complaint]:
-    """Give each symptom that shows, with its cases."""
+) -> list[Complaint]:
+    """Give each symptom that shows, with its cases. The largest error is of interest only if nothing else shows."""
+    complaints: list[Complaint] = []
     for symptom in Symptom:
+        if symptom is Symptom.LARGEST and complaints:
+            break
         with suppress(InputError):
             cases = [case for case in wrong if examination.shows(symptom, subject.errors, case, least)]
-            sizes = {case: examination.size_of(symptom, subject.errors, case) for case in cases}
-            if cases:
-                yield Complaint(
-                    examination, bench, subject, symptom, sorted(cases, key=lambda case: -sizes[case])
-                )
+            cases.sort(key=functools.partial(examination.size_of, symptom, subject.errors), reverse=True)
+            complaints += [Complaint(examination, bench, subject, symptom, cases)] if cases else []
+    return complaints
 
 
-def _best(complaint: Complaint, rows: list[Row], standard: Standard) -> Explanation | None:
-    """Give the first cause whose repair leaves no more than twice what the best one leaves."""
-    found: list[Explanation] = []
+def _explanation(complaint: Complaint, rows: list[Row], standard: Standard) -> Explanation | None:
+    """Give the first cause whose repair works. Of neighbouring rows for one cause, the best is taken."""
     for _, alike in itertools.groupby(rows, key=lambda row: row.cause):
-        tried = filter(None, (_tried(complaint, row, standard) for row in alike))
-        found += sorted(tried, key=lambda each: each.left)[:1]
-        if found and found[-1].left <= _NEARLY_NONE:
-            break
-    least = min((each.left for each in found), default=0)
-    return next((each for each in found if each.left <= max(2 * least, _NEARLY_NONE)), None)
+        if found := list(filter(None, (_tried(complaint, row, standard) for row in alike))):
+            return min(found, key=lambda each: each.left)
+    return None
 
 
 def _tried(complaint: Complaint, row: Row, standard: Standard) -> Explanation | None:
@@ -128,6 +128,8 @@ def _tried(complaint: Complaint, row: Row, standard: Standard) -> Explanation | 
         if not (outcome := row.apply(complaint)):
             return None
         after, words = outcome
+        if row.proof is Proof.NONE:
+            return Explanation(row.cause, words, after, 0)
         changes_answer = after.of_answer != before.of_answer
         # An answer of zero has an error of 1, so merely shrinking a wild answer explains nothing.
         whole = min(worst, 1) if changes_answer and symptom is not Symptom.LARGEST else worst
@@ -139,31 +141,16 @@ def _tried(complaint: Complaint, row: Row, standard: Standard) -> Explanation | 
             left = max(left, size / whole)
             if not left <= _MOST_LEFT:
                 return None
-        if row.must_cure and any(
-            examination.shows(symptom, after.errors, case, standard.negligible) for case in cases
+        must_end = row.proof is Proof.END or (row.proof is Proof.CURE and left > _NEARLY_NONE)
+        lasting = {Symptom.BIAS: _NEARLY_NONE * whole, symptom: standard.negligible}
+        if must_end and any(
+            examination.shows(kind, after.errors, case, least)
+            for case in cases
+            for kind, least in lasting.items()
         ):
             return None
         amounts = f"{standard.in_words(worst)} on the {cases[0]} to {standard.in_words(left * whole)}"
         return Explanation(row.cause, f"{words}. The repair takes the {symptom} from {amounts}", after, left)
-    return None
-
-
-def _changes_as_much(complaint: Complaint) -> tuple[str, str] | None:
-    """Find a symmetry whose breach on the worst case is at least half the symptom, which had hidden it."""
-    examination, bench, subject, symptom, (case, *_) = complaint
-    size = examination.size_of(symptom, subject.errors, case)
-    for name, change in (("rigid-motion", changes.turn), ("permutation", changes.shuffle)):
-        if not case.is_surface_in_space or bench.breaks("repeatability") or not bench.breaks(name):
-            continue
-
-        def breach(case: Case, size: int, number: int, change: changes.Changer = change) -> Errors:
-            errors = subject.errors(case, size, number)
-            return errors._replace(signed=experiments.effect_of(change, subject.probes[case], errors.trial))
-
-        with suppress(InputError):
-            if (effect := examination.size_of(symptom, breach, case)) >= _MOST_LEFT * size:
-                cause = bench.adapter.quantity.frame_cause if name == "rigid-motion" else Cause.LAW
-                return cause, f"on the {case}, {LAWS[name].breach} by {effect / size:.0%} of its {symptom}"
     return None
 
 
@@ -178,7 +165,7 @@ def _described(complaint: Complaint, rows: list[Row], standard: Standard, is_res
         sizes += f", and the {symptom} is about {words(examination.size_of(symptom, subject.errors, case))}"
     where = _whereabouts(subject.errors(case, large, JUDGING), standard)
     tried = ", ".join(dict.fromkeys(row.cause for row in rows))
-    return f"no known cause explains {'the rest of ' * is_rest}the error. {sizes}. {where}. Tried: {tried}"
+    return f"no known cause explains {'the rest of ' * is_rest}the error. {sizes}. {where}. Repairs were tried for: {tried}"
 
 
 def _whereabouts(errors: Errors, standard: Standard) -> str:

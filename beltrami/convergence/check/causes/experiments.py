@@ -107,7 +107,7 @@ def reach_stays(probe: EstimatorProbe, sizes: tuple[int, int]) -> bool:
     if not probe.adapter.quantity.is_local:
         return False
     small, large = (_reach(probe, size) for size in sizes)
-    return large > small * (sizes[1] / sizes[0]) ** USEFUL
+    return bool(large > small * (sizes[1] / sizes[0]) ** USEFUL)
 
 
 def _reach(probe: EstimatorProbe, size: int) -> float:

@@ -7,17 +7,18 @@ import functools
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from enum import Enum
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy import optimize
 
 from beltrami._core.arrays import Array
-from beltrami.convergence.check import battery
+from beltrami.convergence.check import battery, changes
 from beltrami.convergence.check.causes import experiments
 from beltrami.convergence.check.causes.names import Cause
 from beltrami.convergence.check.causes.symptoms import FITTING, Errors, Examination, Repaired, Symptom
-from beltrami.convergence.check.laws import Bench
+from beltrami.convergence.check.laws import LAWS, Bench
 from beltrami.convergence.measure.case import Case
 from beltrami.convergence.measure.fields import projection
 from beltrami.convergence.measure.loop import curves
@@ -44,52 +45,56 @@ Outcome: TypeAlias = (
 )  # the repaired estimator and the fault in words, if a row applies
 
 
+class Proof(Enum):
+    """What a repair has to do to the symptom, on the clouds that judge it."""
+
+    CURE = "leave at most a fifth of it, or at most half if that is on its way out"
+    HALVE = (
+        "leave at most half of it"  # where other evidence points to the cause, or it only splits the error
+    )
+    END = "leave nothing that stays"  # where it takes something off almost any error
+    NONE = "nothing, since it shows a broken law"
+
+
 class Row(NamedTuple):
     """A cause, and the repair that tests it."""
 
     cause: str
     apply: Callable[[Complaint], Outcome]
-    must_cure: bool = False  # it takes something off almost any error, so the symptom has to go altogether
+    proof: Proof = Proof.CURE
 
 
 def table(quantity: Quantity, dim: int) -> list[Row]:
-    """Give the rows for a quantity. Where two explain an error equally well, the earlier is named."""
+    """Give the rows for a quantity. The first that explains an error is named."""
+    sign = Repair(Cause.SIGN, "it estimates the negative of what is expected", lambda trial: -trial.answer)
+    much_larger = functools.partial(_enlarged, 32)
     return [
-        _of_case(
-            "wrong under noise",
-            "it cannot average out the noise that the case declares",
-            noise=0,
-            value_noise=0,
-        ),
+        _of_case("wrong under noise", _DECLARED_NOISE, noise=0, value_noise=0),
         _of_case("wrong among outliers", "it is misled by the outliers that the case declares", outliers=0),
-        Row(Cause.BREAK, _before_the_leap),
-        _of_errors(
-            Cause.LAST_ROWS, "the error lies in the last rows, as when a last batch is dropped", _first_rows
-        ),
+        _of_errors(Cause.LAST_ROWS, _LAST_ROWS, _first_rows),
         *map(_of_answer, quantity.repairs(dim)),
-        _of_answer(
-            Repair(Cause.SIGN, "it estimates the negative of what is expected", lambda trial: -trial.answer)
-        ),
+        _of_answer(sign),
         _of_case(Cause.DENSITY, "it is right only where the points are evenly spread", density=None),
-        _of_errors(Cause.PRECISION, _ROUNDS, _smooth_part, only_if=_rounds_its_input),
-        _of_input(Cause.EPSILON, _EPSILON, functools.partial(_enlarged, 32), only_if=_grows),
+        _of_errors(Cause.PRECISION, _ROUNDS, _smooth_part, Proof.HALVE, only_if=_rounds_its_input),
+        _of_input(Cause.EPSILON, _EPSILON, much_larger, only_if=_grows),
         _of_input(_ORIGIN, _CENTRED, experiments.in_centred_patches, only_if=_feels_the_origin),
-        _of_errors(Cause.OUTLIERS, "the error lies at under 2% of the points", _best_rows)._replace(
-            must_cure=True
-        ),
-        _of_errors(
-            Cause.VARIANCE, _NOISE, _smooth_part, only_if=lambda given: given.symptom is Symptom.ERROR
-        ),
+        Row(Cause.BREAK, _before_the_leap),
+        _of_errors(Cause.OUTLIERS, "the error lies at under 2% of the points", _best_rows, Proof.END),
+        _of_errors(Cause.VARIANCE, _NOISE, _smooth_part, Proof.HALVE, only_if=_is_of_the_whole_error),
+        Row(Cause.LAW, functools.partial(_breach, "permutation", changes.shuffle), Proof.NONE),
+        Row(quantity.frame_cause, functools.partial(_breach, "rigid-motion", changes.turn), Proof.NONE),
+        _of_input(Cause.BANDWIDTH, _FIXED_LENGTH, functools.partial(_enlarged, 2), Proof.HALVE, _reach_stays),
+        _of_input(Cause.BANDWIDTH, _FIXED_SHARE, experiments.in_patches, Proof.HALVE, _reach_stays),
         Row("assumes its units", _in_its_own_units),
-        _of_input("a width tied to the spacing", _TIED, _evenly_sampled),
+        _of_input("a width tied to the spacing", _TIED, _evenly_sampled, Proof.HALVE, _shows_on_even_points),
         *map(_of_answer, _of_any_number(quantity)),
-        _of_input(Cause.BANDWIDTH, _FIXED_LENGTH, functools.partial(_enlarged, 2)),
-        _of_input(Cause.BANDWIDTH, _FIXED_SHARE, experiments.in_patches, only_if=_reach_stays),
-        _of_input(Cause.EPSILON, _EPSILON, functools.partial(_enlarged, 32)),
-        Row(Cause.CURVATURE, _on_a_flat_shape, must_cure=True),
+        Row(Cause.CURVATURE, _on_a_flat_shape, Proof.END),
+        _of_input(Cause.EPSILON, _EPSILON, much_larger),
     ]
 
 
+_DECLARED_NOISE = "it does not average out the noise that the case declares, which takes ever more neighbours"
+_LAST_ROWS = "the error lies in the last rows, as when a last batch is dropped"
 _ORIGIN = "depends on the origin"
 _ROUNDS = "its error is noise, and it does not notice a change of 1e-9 in its input, as when that is rounded to 32 bits"
 _EPSILON = "the error goes when the shape is 32 times as large, so some small constant has a unit of length"
@@ -99,7 +104,7 @@ _NOISE = (
     "too fast, or the weights suit averages and not single points"
 )
 _TIED = (
-    "the error goes when the points are evenly spaced. A width that is a fixed multiple of the spacing never averages "
+    "most of the error goes when the points are evenly spaced. A width that is a fixed multiple of the spacing never averages "
     "out their irregularity"
 )
 _FIXED_LENGTH = "the error shrinks when the shape is doubled, so some width is a fixed length"
@@ -121,9 +126,7 @@ def _of_answer(repair: Repair) -> Row:
 
         amounts = np.array(repair.start, float)
         if repair.start:
-            amounts = optimize.least_squares(
-                residuals, amounts, x_scale="jac", max_nfev=12, ftol=1e-3, gtol=None
-            ).x
+            amounts = optimize.least_squares(residuals, amounts, method="lm", max_nfev=24, ftol=1e-3).x
         return repaired(amounts), repair.words(*amounts) if callable(repair.words) else repair.words
 
     return Row(repair.cause, apply)
@@ -133,6 +136,7 @@ def _of_input(
     cause: str,
     words: str,
     change: Callable[[EstimatorProbe], EstimatorProbe],
+    proof: Proof = Proof.CURE,
     only_if: Callable[[Complaint], bool] = lambda given: True,
 ) -> Row:
     """Make the row of a change to the input."""
@@ -140,9 +144,11 @@ def _of_input(
     def apply(given: Complaint) -> Outcome:
         if not only_if(given):
             return None
-        return _with_probes(given, {case: change(given.subject.probes[case]) for case in given.cases}, words)
+        return _with_probes(
+            given, {case: change(given.subject.probes[case]) for case in given.examination.cases}, words
+        )
 
-    return Row(cause, apply)
+    return Row(cause, apply, proof)
 
 
 def _of_case(cause: str, words: str, **settings: object) -> Row:
@@ -154,6 +160,7 @@ def _of_errors(
     cause: str,
     words: str,
     step: Callable[[Errors], Array],
+    proof: Proof = Proof.CURE,
     only_if: Callable[[Complaint], bool] = lambda given: True,
 ) -> Row:
     """Make the row of a change to which errors count."""
@@ -165,7 +172,7 @@ def _of_errors(
             else None
         )
 
-    return Row(cause, apply)
+    return Row(cause, apply, proof)
 
 
 def _with_probes(given: Complaint, probes: dict[Case, EstimatorProbe], words: str) -> Outcome:
@@ -178,6 +185,7 @@ def _of_any_number(quantity: Quantity) -> Iterator[Repair]:
     """Give the repairs of an answer that is a number or a tensor, and not a direction or a span."""
     if quantity.is_a_span or (quantity.error_name and quantity.axes):
         return
+    yield Repair("clipped", "it is right between two bounds, and stops at them", _unclipped)
     yield Repair(
         Cause.FACTOR,
         lambda factor: f"it gives {1 / factor:.3g} times what is expected",
@@ -214,6 +222,17 @@ def _of_any_number(quantity: Quantity) -> Iterator[Repair]:
     )
 
 
+def _unclipped(trial: Trial) -> Array:
+    """Put the truth in the place of the least and the largest answer, which a clipped estimator gives often."""
+    is_below = (trial.answer == trial.answer.min()) & (trial.truth < trial.answer)
+    is_above = (trial.answer == trial.answer.max()) & (trial.truth > trial.answer)
+    return (
+        trial.answer
+        if (is_below | is_above).all()
+        else np.where(is_below | is_above, trial.truth, trial.answer)
+    )
+
+
 def _root(power: float, trial: Trial) -> Array:
     return np.asarray(np.sign(trial.truth) * np.abs(trial.answer) ** (1 / power))
 
@@ -245,6 +264,14 @@ def _evenly_sampled(probe: EstimatorProbe) -> EstimatorProbe:
     return probe.on(sampling="grid", density=None, stretch=None)
 
 
+def _is_of_the_whole_error(given: Complaint) -> bool:
+    return given.symptom is Symptom.ERROR
+
+
+def _shows_on_even_points(given: Complaint) -> bool:
+    return not all(case.is_uneven for case in given.cases)
+
+
 def _grows(given: Complaint) -> bool:
     before, last = (
         given.examination.size_of(Symptom.ERROR, given.subject.errors, given.cases[0], step)
@@ -271,14 +298,36 @@ def _before_the_leap(given: Complaint) -> Outcome:
     evidence = given.examination.evidence
     case = given.cases[0]
     errors = curves(evidence.usable(case))[Metric.ERROR].means
-    step = int(np.argmax(errors[1:] / np.maximum(errors[:-1], np.finfo(float).tiny)))
-    others = np.delete(np.diff(errors) > errors[:-1], step)  # no other step may double it
-    if errors[step + 1] < _LEAP * errors[step] or errors[step] > errors[0] or others.any():
+    leaps = np.flatnonzero(errors[1:] > _LEAP * errors[:-1])
+    # From the first size there is no fall to show, so the error has to rest after the leap.
+    if not len(leaps) or errors[step := leaps[0]] > errors[0] or (step == 0 and errors[-1] > 2 * errors[1]):
         return None
     below, above = list(evidence.answered(case))[step : step + 2]
     run = given.subject.run
     subject = replace(given.subject, run=lambda probe, size, number: run(probe, min(size, below), number))
     return subject, f"it breaks between {below:,} and {above:,} points"
+
+
+def _breach(law: str, change: changes.Changer, given: Complaint) -> Outcome:
+    """Find a broken law whose breach is at least half the symptom. Beside so large an error it did not count."""
+    examination, bench, subject, symptom, (case, *_) = given
+    if (
+        subject.of_errors
+        or not case.is_surface_in_space
+        or bench.breaks("repeatability")
+        or not bench.breaks(law)
+    ):
+        return None
+
+    def breach(case: Case, size: int, number: int) -> Errors:
+        errors = subject.errors(case, size, number)
+        return errors._replace(signed=experiments.effect_of(change, subject.probes[case], errors.trial))
+
+    share = examination.size_of(symptom, breach, case) / examination.size_of(symptom, subject.errors, case)
+    words = f"on the {case}, {LAWS[law].breach} by {share:.0%} of its {symptom}"
+    return (
+        (replace(subject, of_errors=(lambda errors: 0 * errors.signed,)), words) if share >= 1 / 2 else None
+    )
 
 
 def _in_its_own_units(given: Complaint) -> Outcome:
@@ -287,7 +336,7 @@ def _in_its_own_units(given: Complaint) -> Outcome:
     if not abs(power) > 1 / 2:
         return None
     probes = {}
-    for case in given.cases:
+    for case in given.examination.cases:
         trial = given.subject.errors(case, given.examination.sizes(case)[1], FITTING).trial
         scale = abs(np.vdot(trial.answer, trial.truth) / (np.vdot(trial.truth, trial.truth) or math.inf)) or 1
         probes[case] = _enlarged(scale ** (-1 / power), given.subject.probes[case])

@@ -120,6 +120,8 @@ class Examination:
         """Extrapolate the smooth part of the error from two clouds, by the exponent that the check found."""
         small, large = self.sizes(case)
         before, last = (self._smooth(errors(case, size, number), case) for size in (small, large))
+        if not self._biases[case].moves:
+            return last
         exponent = self._biases[case].extrapolations[0].exponent
         return np.asarray(last + (last - before) / max(math.pow(large / small, exponent) - 1, 1 / 2))
 
