@@ -152,7 +152,7 @@ SHIPPED = {
         lambda x, normals: quadric(x, normals, cross=0).prod(axis=1),
         "gaussian-curvature",
         {},
-        ["a wrong term in the fit"],
+        ["breaks a law"],
     ),
     "a halved square term": (
         lambda x, normals: quadric(x, normals, square=1),
@@ -276,7 +276,18 @@ BROKEN = {
         SURFACES,
         ["variance grows"],
     ),
-    "the ambient dimension": (lambda x: averaged_dimension(x) + 1, "dimension", {}, ["a constant offset"]),
+    "the ambient dimension": (
+        lambda x: averaged_dimension(x) + 1,
+        "dimension",
+        {},
+        ["uses the ambient dimension"],
+    ),
+    "a curvature plus a half": (
+        lambda x, normals: mean(x, normals) + 0.5,
+        "mean-curvature",
+        {},
+        ["a constant offset"],
+    ),
     "a map of neighbours": (
         neighbour_map,
         "eigenvectors",

@@ -97,6 +97,12 @@ SOUND = {
     "a wobble that fades": (lambda x, f: local(x, f) * (1 + next(_calls) % 2 * 10 / len(x)), {}),
     "Definition 2": (bt.PointCloudLaplacian(alpha=1, tolerance=1e-3), {"expected": bt.Limit(drift=1)}),
 }
+FOR_SURFACES_ONLY = {
+    "doubled on curves": lambda x, f: local(x, f) * (1 + (x.shape[1] == 2)),
+    "a share of the function in R⁴": lambda x, f: (
+        local(x, f) + 0.1 * (f - f.mean(axis=0)) * (x.shape[1] == 4)
+    ),
+}
 BROKEN = {
     "negated": (lambda x, f: -local(x, f), Cause.SIGN),
     "stiffness negated": (lambda x: (-(pair := cotangents(x))[0], pair[1]), Cause.SIGN),
@@ -120,7 +126,6 @@ BROKEN = {
     "a t that falls as 1/N": (lambda x, f: diffusion(x, f, t=bt.Schedule(30, -1)), Cause.VARIANCE),
     "ten neighbours": (bt.GraphLaplacian(10), Cause.VARIANCE),
     "a curvature term": (with_curvature_term, Cause.CURVATURE),
-    "doubled on curves": (lambda x, f: local(x, f) * (1 + (x.shape[1] == 2)), Cause.DIMENSION),
     "wrong at one point": (wrong_at_one_point, Cause.OUTLIERS),
     "single-precision points": (lambda x, f: local(x.astype(np.float32), f), Cause.PRECISION),
     "single-precision values": (lambda x, f: local(x, f.astype(np.float32)), Cause.PRECISION),
@@ -133,10 +138,6 @@ BROKEN = {
             + 0.3 * np.einsum("n...i,ni->n...", bt.LocalPolynomial().fit(x).gradient(f), x - x.mean(axis=0))
         ),
         Cause.CURVATURE,
-    ),
-    "a share of the function": (
-        lambda x, f: local(x, f) + 0.1 * (f - f.mean(axis=0)) * (x.shape[1] == 4),
-        Cause.UNKNOWN,
     ),
     "alters its input": (overwrites, Cause.NO_ANSWER),
     "raises when large": (runs_out, Cause.NO_ANSWER),

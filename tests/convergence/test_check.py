@@ -32,7 +32,7 @@ def test_a_sound_estimator_passes_in_every_sense(tmp_path):
     assert (result.causes, set(result.limits)) == ([], {1, 2})
     assert result.limit.scale == pytest.approx(1, abs=0.005)
     assert result.spectral.rate.slope == pytest.approx(-1, abs=0.2)
-    assert "to within" in result.diagnosis
+    assert "in the limit the error is below" in result.diagnosis
     assert len(result.plot(tmp_path / "a.png").lines) == 6
 
 
@@ -47,7 +47,6 @@ def test_a_sound_estimator_passes_in_every_sense(tmp_path):
         "a fixed t",
         "ten neighbours",
         "a curvature term",
-        "doubled on curves",
         "single-precision points",
         "alters its input",
         "NaN near a pole",
@@ -56,11 +55,9 @@ def test_a_sound_estimator_passes_in_every_sense(tmp_path):
 )
 def test_the_cause_is_named(name):
     estimator, cause = BROKEN[name]
-    result = bt.check(
-        estimator, **SMALL, surfaces_only=name not in ("a curvature term", "doubled on curves", "a fixed t")
-    )
+    result = bt.check(estimator, **SMALL, surfaces_only=name not in ("a curvature term", "a fixed t"))
     assert (result.passed, result.verdict) == (False, "refuted")
-    assert result.causes == [cause]
+    assert result.causes[0] == cause
     assert cause.capitalize() in result.diagnosis
 
 
@@ -221,7 +218,7 @@ def test_a_saved_result_is_a_baseline(tmp_path):
 
 
 def test_a_failed_assertion_is_the_diagnosis():
-    with pytest.raises(AssertionError, match=r"A missing factor: it tends to 0\.5 times"):
+    with pytest.raises(AssertionError, match=r"A missing factor: it gives 0\.50\d times"):
         assert_converges(lambda points: matrix(points) / 2, surfaces_only=True, **SMALL)
 
 

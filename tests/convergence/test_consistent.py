@@ -15,7 +15,7 @@ def test_a_kernel_has_its_own_limit_and_no_other():
     f = CIRCLE.function("x")
     assert_consistent(bt.DiffusionLaplacian(T, 1), f, "2 + sin(x)")
     assert_consistent(bt.DiffusionLaplacian(T, 0), f, "2 + sin(x)", None, tolerance=0.1)
-    with pytest.raises(AssertionError, match=r"(?s)refuted.*the limit is another"):
+    with pytest.raises(AssertionError, match=r"(?s)refuted.*levels off at 8\d%"):
         assert_consistent(bt.DiffusionLaplacian(T, 0), f, "2 + sin(x)")
 
 
@@ -24,10 +24,10 @@ def test_a_kernel_has_its_own_limit_and_no_other():
     [
         (
             lambda points, values: 1.1 * bt.LocalPolynomial().fit(points).laplacian(values),
-            "the limit is another",
+            "levels off at 10%",
         ),
-        (bt.DiffusionLaplacian(0.2), "the limit is another"),
-        (bt.GraphLaplacian(20), "the noise at the points does not fall"),
+        (bt.DiffusionLaplacian(0.2), "levels off at 23%"),
+        (bt.GraphLaplacian(20), "it grows to"),
         (lambda points, values: values[1:], "shape"),
     ],
     ids=["scale", "fixed width", "few neighbours", "shape"],

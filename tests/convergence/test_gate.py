@@ -80,7 +80,7 @@ def test_a_width_in_units_of_length_is_sound_and_says_which_units_it_assumes():
         around = (points[near] - points[:, None]) * (gaps < 18 / len(points) ** 0.5)[..., None]
         return np.linalg.eigh(around.mT @ around)[1][:, :, 0]
 
-    result = bt.check(normals, "normals", conditions="units", **SMALL)
+    result = bt.check(normals, "normals", conditions="units", surfaces_only=True, sizes=(2000, 8000, 16_000))
     assert result.passed, result
     assert "unit of length" in result.diagnosis
     assert (result.conditions["units"].verdict, result.conditions["units"].limit < 10) == ("refuted", True)
@@ -128,7 +128,7 @@ def test_a_crash_for_want_of_points_is_no_refutation(least, verdict):
 def test_an_unknown_cause_says_where_the_error_is():
     def bumped(points, normals):
         """It is too large where the cloud is densest."""
-        lean = points.mean(axis=0) / np.linalg.norm(points.mean(axis=0))
+        lean = normals.mean(axis=0) / np.linalg.norm(normals.mean(axis=0))
         return mean(points, normals) * (1 + np.exp(-8 * np.sum((normals - lean) ** 2, axis=1)))
 
     case = bt.Case(bt.Sphere(), "exp(z)", name="ball")
@@ -153,7 +153,7 @@ def test_the_normalisation_of_eigenvectors_is_named_and_can_be_expected():
 def test_the_users_cases_take_the_place_of_the_battery():
     noisy = bt.Case(bt.Sphere(), noise=0.01, name="scan")
     result = bt.check(mean, "mean-curvature", cases=[noisy, bt.Ellipsoid()], **SMALL)
-    assert (list(result.cells), result.causes) == (["scan", str(bt.Ellipsoid())], ["variance grows"])
+    assert (list(result.cells), result.causes) == (["scan", str(bt.Ellipsoid())], ["wrong under noise"])
     own = bt.Case(bt.Hemisphere(50), functions=["x*y/50"])
     assert bt.check(bt.LocalPolynomial(), cases=[own], **SMALL).passed
 

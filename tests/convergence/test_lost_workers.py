@@ -102,7 +102,9 @@ def test_a_call_that_overruns_on_a_cluster_is_left(cluster):
 
     cluster.scale(1)
     found = bt.Runner(scheduler=cluster.scheduler_address).run([Task(overrun, (0,))])
-    assert found == [["the estimator is too slow: over 0.1 s", False]]
+    assert found == [
+        ["the estimator is too slow: one call took over 0.1 s of CPU time, or 3 s by the clock", False]
+    ]
 
 
 def test_workers_end_with_a_parent_that_is_killed(tmp_path):

@@ -58,6 +58,13 @@ class Judgement:
         }
         return {case: own for case, own in names.items() if own}
 
+    def undecided(self) -> list[Case]:
+        """Give the cases of the scope on which the error at the points is neither confirmed nor refuted."""
+        decisions = {case: POINTWISE.consistent(self.evidence, case, self.standard) for case in self.scope}
+        return [
+            case for case, each in decisions.items() if each and each.finding.verdict is Verdict.INCONCLUSIVE
+        ]
+
     @property
     def _modes(self) -> list[Mode]:
         return [mode for mode in (POINTWISE, WEAK) if mode.error in self.required] or [POINTWISE]

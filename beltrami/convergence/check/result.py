@@ -182,7 +182,7 @@ class Check(Record, Drawable):
     @property
     def senses(self) -> dict[str, Sense]:
         """The verdicts on the quantity's modes of convergence, and on the other dimensions, by name."""
-        names = [*self._kind.convergence_modes, "dimensions"]
+        names = [*self._kind.convergence_modes, "orientation", "dimensions"]
         return {name: sense for name in names if (sense := getattr(self, name))}
 
     @property

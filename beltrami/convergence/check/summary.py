@@ -22,6 +22,9 @@ def causes_of(judgement: Judgement, laws: Sequence[Law], bench: Bench) -> dict[s
     refuted = judgement.refuted(judgement.scope)
     watches = {watch.metric: watch for watch in evidence.adapter.quantity.watches}
     wrong = [case for case, names in refuted.items() if set(names) - set(watches)]
+    wrong += [
+        case for case in judgement.undecided() if wrong and case not in wrong
+    ]  # which may show it better
     of_error = (
         diagnosis.of_the_error(evidence, judgement.scope, wrong, bench, judgement.standard) if wrong else {}
     )

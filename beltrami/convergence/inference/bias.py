@@ -21,6 +21,7 @@ from beltrami.convergence.inference.intervals import WITH_MARGIN, is_shown_above
 from beltrami.convergence.inference.trend import FALLING, end_of, falling
 
 _EXPONENTS = np.geomspace(0.05, 3, 48)  # the powers of 1/N by which a transient bias may vanish
+_WIDE = 0.2  # a width at which a fast function comes out a fifth too small, and no term of the bias leads yet
 _MODEL_ERROR = 0.03  # the share of a transient by which it may differ from a pure power
 _SLOWER_THAN_NOISE = 9.0  # the χ² that it takes to show a transient that outlasts the noise
 
@@ -158,7 +159,7 @@ class Bias:
     Args:
         parts: Orthogonal parts of the signed errors. The first resolves the truth, and always counts. The others
             are finer and noisier, and each counts once it can be told from zero.
-        width: Something that is proportional to the transient bias, if that is known.
+        width: The share by which a fast function comes out too small, which is proportional to the bandwidth.
     """
 
     def __init__(self, parts: Sequence[SignedErrors], width: Curve | None = None) -> None:
@@ -222,10 +223,12 @@ class Bias:
 
     @property
     def is_on_its_way(self) -> bool:
-        """Whether the bias may be far from its limit: it keeps up with a shrinking width, or gathers pace."""
-        width_rate = 0 if self._width is None else self._width.slope().value
-        if width_rate < FALLING and end_of(self.curve).slope().value < width_rate / 2:
-            return True
+        """Whether the bias may be far from its limit, since it goes with a width that still shrinks, or gathers pace."""
+        width = self._width
+        if width is not None and (rate := width.slope().value) < FALLING:
+            keeps_up = end_of(self.curve).slope().value < rate / 2
+            if keeps_up or width.means[-1] > _WIDE:
+                return True
         # As when a kernel is far too wide for the function, and gives next to nothing at first.
         speeding, slowing = (misfits_of(self._motion, sign * _EXPONENTS).min() for sign in (-1, 1))
         is_clear = slowing - speeding > special.ndtri((1 + WITH_MARGIN) / 2) ** 2

@@ -57,7 +57,7 @@ def consistency(case: str, error: Curve, bias: Bias, standard: Standard) -> Deci
         replace(
             finding,
             verdict=outcome.verdict,
-            measured=f"{seen}, with slope {error.slope():.2f}, and {outcome.words}",
+            measured=f"{seen}, with slope {error.slope():z.2f}, and {outcome.words}",
             reason=outcome.reason,
             numbers={"last": last, "slope": error.slope().value, **outcome.numbers},
         ),
@@ -125,13 +125,13 @@ def follows(case: str, curve: Curve, allowance: float, typical: Curve, standard:
     """
     words = standard.in_words
     last = float(curve.means[-1])
-    measured = f"{words(last)} at N = {curve.x[-1]:,.0f}"
+    measured = words(last)
     finding = Finding(
         case, Verdict.CONFIRMED, measured, f"below {words(allowance)}, or falling", "", {"last": last}
     )
     if _is_within(last, allowance):
         return Decision(finding, False)
-    finding = replace(finding, measured=f"{measured}, with slope {curve.slope():.2f}")
+    finding = replace(finding, measured=f"{measured}, with slope {curve.slope():z.2f}")
     if (
         _stays(curve, False, min(USEFUL, np.nan_to_num(typical.slope().value) / 2))
         and curve.x[-1] >= _FEWEST_POINTS

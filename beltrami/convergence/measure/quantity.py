@@ -72,6 +72,8 @@ class Repair(NamedTuple):
     words: str | Callable[..., str]
     undo: Callable[..., Array]
     start: tuple[float, ...] = ()
+    least: float = 0  # of the last amount. With less, the fault is not of this kind
+    is_evident: bool = False  # ``undo`` acts only on an answer that bears the mark of this fault
 
 
 class Quantity(ABC):
@@ -109,7 +111,6 @@ class Quantity(ABC):
     limit: Limit | None = None
     reads_functions: ClassVar[bool] = True
     takes_functions: ClassVar[bool] = False
-    frame_cause: ClassVar[str] = "breaks a law"  # of an error that changes when the cloud is turned
     has_matrix: ClassVar[bool] = False
     is_pointwise: ClassVar[bool] = True
     is_a_span: ClassVar[bool] = False  # any number of columns may stand for the truth's

@@ -17,7 +17,6 @@ from beltrami.convergence.measure.quantity import (
     Trial,
     lengths,
     residual,
-    rms,
 )
 from beltrami.convergence.quantities.auditable import Auditable, Surface, typical_size
 from beltrami.convergence.quantities.integrated import per_area
@@ -51,7 +50,6 @@ _OTHERS: dict[str, Callable[[Array, Array], Array]] = {
 
 class _Curvature(Auditable):
     length_power = -1
-    frame_cause = _WRONG_TERM
     reads_functions = False
     is_second_order = True
     needs_a_hypersurface = True
@@ -156,8 +154,12 @@ class PrincipalCurvatures(_Curvature):
         words = "their mean is right and their difference is not, as when the cross term or the discriminant is wrong"
         yield Repair(_WRONG_TERM, words, _right_but_for_the_mean)
         yield from super().repairs(dim)
-        words = "the curvature along one direction is right and that across it is not, as when a square term is wrong"
-        yield Repair(_WRONG_TERM, words, _right_along_one_direction)
+        words = (
+            "it finds the curvature along one direction and none across it, as when a square term is missing"
+        )
+        yield Repair(_WRONG_TERM, words, _right_along_one_direction, is_evident=True)
+        words = "where the two are equal, one is right and the other is not, as when a square term is wrong"
+        yield Repair(_WRONG_TERM, words, _by_the_better_one)
 
     def on_surface(self, surface: Surface) -> Array:
         return surface.curvatures
@@ -187,14 +189,16 @@ def _right_but_for_the_mean(trial: Trial) -> Array:
     return np.asarray(trial.truth + np.mean(trial.answer - trial.truth, axis=1, keepdims=True))
 
 
-def _right_along_one_direction(trial: Trial) -> Array:
-    """Keep only the gap between the ranges of the normal curvatures, which overlap if one direction is right.
+def _by_the_better_one(trial: Trial) -> Array:
+    """Keep only the gap between the range of the normal curvatures and the answer that is nearest to it."""
+    nearest = np.clip(trial.answer, trial.truth[:, :1], trial.truth[:, -1:])
+    return np.asarray(trial.truth + np.abs(trial.answer - nearest).min(axis=1, keepdims=True))
 
-    Noise makes them overlap too, so this is for an answer whose mean is off.
-    """
-    errors = trial.answer - trial.truth
-    if abs(errors.mean()) < rms(errors) / 3:
+
+def _right_along_one_direction(trial: Trial) -> Array:
+    """If one curvature is lost, hold the other to the range of the normal curvatures, in which it must lie."""
+    by_size = np.take_along_axis(trial.answer, np.argsort(np.abs(trial.answer)), axis=1)
+    lost, kept = by_size[:, :1], by_size[:, -1:]
+    if not np.median(np.abs(lost)) < np.median(np.abs(kept)) / 3:
         return trial.answer
-    low, high = np.sort(trial.answer)[:, [0, -1]].T
-    gaps = np.maximum(0, np.maximum(low - trial.truth[:, -1], trial.truth[:, 0] - high))
-    return np.asarray(trial.truth + gaps[:, None])
+    return np.asarray(trial.truth + kept - np.clip(kept, trial.truth[:, :1], trial.truth[:, -1:]))

@@ -76,14 +76,13 @@ class Hessian(Derivative):
     name = "hessian"
     title = "Hessian"
     axes = ("D", "D")
-    frame_cause = "a wrong term in the fit"
     length_power = -2
     is_second_order = True
 
     def repairs(self, dim: int) -> Iterator[Repair]:
         yield Repair(_NOT_TANGENT, "it is right but for its parts along the normal", _tangential)
         words = "its trace is right and the rest is not, as when the cross term has a wrong factor"
-        yield Repair(self.frame_cause, words, _right_but_for_the_trace)
+        yield Repair("a wrong term in the fit", words, _right_but_for_the_trace)
 
     def of_derivatives(self, gradients: Array, hessians: Array) -> Array:
         return hessians

@@ -63,7 +63,7 @@ class Laplacian(Derivative):
         words = "its answer is a multiple of the Laplacian times each point's area. Return the pair (S, M), or divide by M"
         yield Repair("a forgotten mass matrix", words, per_area, start=(1,))
         words = "its mass matrix does not sum to the area of the shape"
-        yield Repair("lost area", words, _with_the_whole_area)
+        yield Repair("lost area", words, _with_the_whole_area, is_evident=True)
 
     def of_derivatives(self, gradients: Array, hessians: Array) -> Array:
         return np.asarray(np.linalg.trace(hessians))

@@ -47,7 +47,7 @@ def of_the_error(
     causes: dict[str, str] = {}
     # Single clouds may fail to show what the many clouds of the check have shown.
     complaints = _complaints(examination, bench, subject, wrong, standard.negligible) or [
-        Complaint(examination, bench, subject, symptom, wrong) for symptom in (Symptom.BIAS, Symptom.ERROR)
+        Complaint(examination, bench, subject, examination.leading_symptom(wrong[0]), wrong)
     ]
     while complaints:
         untried = [row for row in rows if row.cause not in causes]
@@ -57,7 +57,8 @@ def of_the_error(
                 Cause.UNKNOWN: _described(complaints[0], untried, standard, is_rest=bool(causes))
             }
         causes[found.cause] = found.words
-        complaints = _complaints(examination, bench, found.subject, wrong, standard.tolerance)
+        # A repair is fitted only roughly, so what it leaves must be well above the tolerance to be a further fault.
+        complaints = _complaints(examination, bench, found.subject, wrong, 2 * standard.tolerance)
         # Once some errors have been forgiven or averaged, only the bias still means what it did.
         left = [Symptom.BIAS] if found.subject.of_errors else [Symptom.ERROR, Symptom.BIAS]
         complaints = [each for each in complaints if each.symptom in left]

@@ -53,7 +53,7 @@ class Proof(Enum):
         "leave at most half of it"  # where other evidence points to the cause, or it only splits the error
     )
     END = "leave nothing that stays"  # where it takes something off almost any error
-    NONE = "nothing, since it shows a broken law"
+    NONE = "nothing more, since the row has measured that itself"
 
 
 class Row(NamedTuple):
@@ -78,13 +78,13 @@ def table(quantity: Quantity, dim: int) -> list[Row]:
         _of_errors(Cause.PRECISION, _ROUNDS, _smooth_part, Proof.HALVE, only_if=_rounds_its_input),
         _of_input(Cause.EPSILON, _EPSILON, much_larger, only_if=_grows),
         _of_input(_ORIGIN, _CENTRED, experiments.in_centred_patches, only_if=_feels_the_origin),
-        Row(Cause.BREAK, _before_the_leap),
+        Row(Cause.BREAK, _leap, Proof.NONE),
         _of_errors(Cause.OUTLIERS, "the error lies at under 2% of the points", _best_rows, Proof.END),
-        _of_errors(Cause.VARIANCE, _NOISE, _smooth_part, Proof.HALVE, only_if=_is_of_the_whole_error),
-        Row(Cause.LAW, functools.partial(_breach, "permutation", changes.shuffle), Proof.NONE),
-        Row(quantity.frame_cause, functools.partial(_breach, "rigid-motion", changes.turn), Proof.NONE),
         _of_input(Cause.BANDWIDTH, _FIXED_LENGTH, functools.partial(_enlarged, 2), Proof.HALVE, _reach_stays),
         _of_input(Cause.BANDWIDTH, _FIXED_SHARE, experiments.in_patches, Proof.HALVE, _reach_stays),
+        _of_errors(Cause.VARIANCE, _NOISE, _smooth_part, Proof.HALVE, only_if=_is_of_the_whole_error),
+        Row(Cause.LAW, functools.partial(_breach, "permutation", changes.shuffle), Proof.NONE),
+        Row(Cause.LAW, functools.partial(_breach, "rigid-motion", changes.turn), Proof.NONE),
         Row("assumes its units", _in_its_own_units),
         _of_input("a width tied to the spacing", _TIED, _evenly_sampled, Proof.HALVE, _shows_on_even_points),
         *map(_of_answer, _of_any_number(quantity)),
@@ -127,9 +127,11 @@ def _of_answer(repair: Repair) -> Row:
         amounts = np.array(repair.start, float)
         if repair.start:
             amounts = optimize.least_squares(residuals, amounts, method="lm", max_nfev=24, ftol=1e-3).x
+        if repair.least and abs(amounts[-1]) < repair.least:
+            return None
         return repaired(amounts), repair.words(*amounts) if callable(repair.words) else repair.words
 
-    return Row(repair.cause, apply)
+    return Row(repair.cause, apply, Proof.HALVE if repair.is_evident else Proof.CURE)
 
 
 def _of_input(
@@ -209,6 +211,7 @@ def _of_any_number(quantity: Quantity) -> Iterator[Repair]:
             factor * (len(trial.answer) / _REFERENCE_SIZE) ** exponent * trial.answer
         ),
         start=(1, 0),
+        least=0.1,
     )
     yield Repair(
         Cause.DENSITY,
@@ -219,6 +222,7 @@ def _of_any_number(quantity: Quantity) -> Iterator[Repair]:
             (factor * trial.sample.density(trial.sample) ** power * trial.answer.T).T
         ),
         start=(1, 0),
+        least=0.1,
     )
 
 
@@ -265,7 +269,8 @@ def _evenly_sampled(probe: EstimatorProbe) -> EstimatorProbe:
 
 
 def _is_of_the_whole_error(given: Complaint) -> bool:
-    return given.symptom is Symptom.ERROR
+    examination, _, subject, symptom, (case, *_) = given
+    return symptom is Symptom.ERROR and examination.shows(symptom, subject.errors, case, 0)
 
 
 def _shows_on_even_points(given: Complaint) -> bool:
@@ -293,8 +298,8 @@ def _reach_stays(given: Complaint) -> bool:
     return experiments.reach_stays(given.subject.probes[case], given.examination.sizes(case))
 
 
-def _before_the_leap(given: Complaint) -> Outcome:
-    """Keep to the sizes below the one at which an error that was falling leaps."""
+def _leap(given: Complaint) -> Outcome:
+    """Find a size at which an error that was falling leaps. Keeping below it removes two thirds of the error."""
     evidence = given.examination.evidence
     case = given.cases[0]
     errors = curves(evidence.usable(case))[Metric.ERROR].means
@@ -303,9 +308,11 @@ def _before_the_leap(given: Complaint) -> Outcome:
     if not len(leaps) or errors[step := leaps[0]] > errors[0] or (step == 0 and errors[-1] > 2 * errors[1]):
         return None
     below, above = list(evidence.answered(case))[step : step + 2]
-    run = given.subject.run
-    subject = replace(given.subject, run=lambda probe, size, number: run(probe, min(size, below), number))
-    return subject, f"it breaks between {below:,} and {above:,} points"
+    return _explained(given.subject), f"it breaks between {below:,} and {above:,} points"
+
+
+def _explained(subject: Repaired) -> Repaired:
+    return replace(subject, of_errors=(lambda errors: 0 * errors.signed,))
 
 
 def _breach(law: str, change: changes.Changer, given: Complaint) -> Outcome:
@@ -313,6 +320,7 @@ def _breach(law: str, change: changes.Changer, given: Complaint) -> Outcome:
     examination, bench, subject, symptom, (case, *_) = given
     if (
         subject.of_errors
+        or subject.of_answer
         or not case.is_surface_in_space
         or bench.breaks("repeatability")
         or not bench.breaks(law)
@@ -325,9 +333,7 @@ def _breach(law: str, change: changes.Changer, given: Complaint) -> Outcome:
 
     share = examination.size_of(symptom, breach, case) / examination.size_of(symptom, subject.errors, case)
     words = f"on the {case}, {LAWS[law].breach} by {share:.0%} of its {symptom}"
-    return (
-        (replace(subject, of_errors=(lambda errors: 0 * errors.signed,)), words) if share >= 1 / 2 else None
-    )
+    return (_explained(subject), words) if share >= 1 / 2 else None
 
 
 def _in_its_own_units(given: Complaint) -> Outcome:

@@ -15,8 +15,9 @@ from beltrami.convergence.check.modes import POINTWISE
 from beltrami.convergence.inference.trend import USEFUL
 from beltrami.convergence.measure.case import Case
 from beltrami.convergence.measure.fields import projection
+from beltrami.convergence.measure.loop import curves
 from beltrami.convergence.measure.probe import EstimatorProbe
-from beltrami.convergence.measure.quantity import Trial, lengths, rms
+from beltrami.convergence.measure.quantity import Metric, Trial, lengths, rms
 from beltrami.convergence.measure.scoring import where_known
 
 FITTING, JUDGING = 0, 1  # the numbers of the clouds on which a repair is fitted, and on which it is judged
@@ -94,10 +95,17 @@ class Examination:
         sizes = list(self.evidence.answered(case))
         return max((size for size in sizes if size * _APART <= sizes[-1]), default=sizes[0]), sizes[-1]
 
+    def leading_symptom(self, case: Case) -> Symptom:
+        """Give the symptom that all of the check's clouds point to: the error if it stays, and otherwise the bias."""
+        error = curves(self.evidence.usable(case))[Metric.ERROR]
+        return Symptom.BIAS if error.slope().value < USEFUL else Symptom.ERROR
+
     def size_of(self, symptom: Symptom, errors: ErrorsOf, case: Case, step: int = -1) -> float:
         """Measure a symptom on the clouds that judge. Step 0 is the smaller size."""
         if symptom is Symptom.BIAS:
-            return float(np.linalg.norm(self._limit(errors, case, JUDGING)))
+            # What two clouds share is free of their noise. A quarter of that noise allows for its chance error.
+            first, second = (self._limit(errors, case, number) for number in (FITTING, JUDGING))
+            return math.sqrt(max(first @ second, 0) + np.sum((first - second) ** 2) / 8)
         misses = lengths(errors(case, self.sizes(case)[step], JUDGING).signed)
         return rms(misses) if symptom is Symptom.ERROR else float(misses.max())
 
@@ -106,7 +114,7 @@ class Examination:
         size = self.size_of(symptom, errors, case)
         if symptom is Symptom.BIAS:
             shared = self._limit(errors, case, FITTING) @ self._limit(errors, case, JUDGING)
-            return bool(shared > max(least**2, size**2 / 2))
+            return bool(shared > max(least**2, 0.75 * size**2))
         small, large = self.sizes(case)
         return size > max(least, self.size_of(symptom, errors, case, 0) * (large / small) ** USEFUL)
 
