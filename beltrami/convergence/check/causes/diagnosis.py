@@ -143,7 +143,7 @@ def _tried(complaint: Complaint, row: Row, standard: Standard) -> Explanation | 
             if not left <= _MOST_LEFT:
                 return None
         must_end = row.proof is Proof.END or (row.proof is Proof.CURE and left > _NEARLY_NONE)
-        lasting = {Symptom.BIAS: _NEARLY_NONE * whole, symptom: standard.negligible}
+        lasting = {symptom: standard.negligible, Symptom.BIAS: _NEARLY_NONE * whole}
         if must_end and any(
             examination.shows(kind, after.errors, case, least)
             for case in cases

@@ -294,7 +294,7 @@ def _feels_the_origin(given: Complaint) -> bool:
 
 
 def _reach_stays(given: Complaint) -> bool:
-    case = given.cases[0]
+    case = max(given.examination.cases, key=lambda case: case.manifold.volume)  # which a wide kernel does not span
     return experiments.reach_stays(given.subject.probes[case], given.examination.sizes(case))
 
 
