@@ -122,12 +122,16 @@ def igl_exact(points, source, faces):
 
 
 def meshlab_geodesic(points, source, faces):
-    """Give the distance with the widest cut-off on offer, which is twice the bounding box's diagonal."""
+    """Give the distance with the widest cut-off on offer, which is twice the bounding box's diagonal.
+
+    The source is given by selection, since the filter that takes its coordinates rounds them to single precision.
+    """
     import pymeshlab
 
     meshes = _mesh_set(points, faces)
-    meshes.compute_scalar_by_geodesic_distance_from_given_point_per_vertex(
-        startpoint=points[source], maxdistance=pymeshlab.PercentageValue(100)
+    meshes.compute_selection_by_condition_per_vertex(condselect=f"vi=={source}")
+    meshes.compute_scalar_by_geodesic_distance_from_selection_per_vertex(
+        maxdistance=pymeshlab.PercentageValue(100)
     )
     return meshes.current_mesh().vertex_scalar_array()
 

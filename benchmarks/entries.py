@@ -1,6 +1,6 @@
 """The rows of the gallery, and the faults that it shows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import adapters
@@ -8,17 +8,24 @@ import peers
 
 import beltrami as bt
 
-# The sizes of a row follow its speed, so that the whole gallery takes under a quarter of an hour. All
+# The sizes of a row follow its speed, so that the whole gallery takes about half an hour. All
 # include 4,000, at which the times are compared.
 TO_32K = (1000, 4000, 16_000, 32_000)
 TO_16K = (1000, 4000, 8000, 16_000)
 TO_8K = (1000, 2000, 4000, 8000)
 TO_4K = (500, 1000, 2000, 4000)
+SPECTRA_AND_SOLVES = {"require": ["weak", "spectral"]}
+SPECTRA = {"require": ["spectral"]}
+APPROXIMATION = {"tolerance": 0.03}  # which may level off
+WHOLE_NUMBER = {"tolerance": 0.5}  # a dimension that rounds to the right one
 
 
 @dataclass(frozen=True)
 class Entry:
-    """One estimator. ``library`` is the name that it is installed by, and ``aim`` what it is made for."""
+    """One estimator. ``library`` is the name that it is installed by, and ``aim`` what it is made for.
+
+    ``promise`` holds the settings of a check that asks for that and no more.
+    """
 
     name: str
     library: str
@@ -27,6 +34,7 @@ class Entry:
     sizes: tuple[int, ...]
     call: str
     aim: str
+    promise: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -169,6 +177,7 @@ DISTANCE = [
         TO_16K,
         "`PointCloudHeatSolver(points)`",
         "the heat method, for many quick solves",
+        APPROXIMATION,
     ),
     Entry(
         "potpourri3d-mesh-heat",
@@ -178,6 +187,7 @@ DISTANCE = [
         TO_32K,
         "`compute_distance(V, F, source)`",
         "the heat method, robust to poor triangles",
+        APPROXIMATION,
     ),
     Entry(
         "igl-heat",
@@ -187,6 +197,7 @@ DISTANCE = [
         TO_32K,
         "`heat_geodesics_precompute(V, F)` and `_solve`",
         "the heat method, for many quick solves",
+        APPROXIMATION,
     ),
     Entry(
         "igl-exact",
@@ -203,8 +214,9 @@ DISTANCE = [
         "distance",
         adapters.meshlab_geodesic,
         TO_32K,
-        "`compute_scalar_by_geodesic_distance_from_given_point_per_vertex`",
-        "a quick distance, to colour a mesh; only its start point is rounded to single precision",
+        "`compute_scalar_by_geodesic_distance_from_selection_per_vertex`",
+        "a quick distance, to colour a mesh",
+        APPROXIMATION,
     ),
     Entry(
         "graphlearning-dijkstra",
@@ -214,6 +226,7 @@ DISTANCE = [
         TO_32K,
         "`graph(knn(points, 50, kernel='distance')).dijkstra`",
         "the distance on a graph, with its example's 50 neighbours",
+        APPROXIMATION,
     ),
 ]
 DIMENSION = [
@@ -225,6 +238,7 @@ DIMENSION = [
         TO_32K,
         "`MLE()`",
         "the likelihood of the distances to 20 neighbours",
+        WHOLE_NUMBER,
     ),
     Entry(
         "skdim-two-nn",
@@ -234,6 +248,7 @@ DIMENSION = [
         TO_32K,
         "`TwoNN()`",
         "the ratio of the two nearest distances",
+        WHOLE_NUMBER,
     ),
     Entry(
         "skdim-moments",
@@ -242,7 +257,8 @@ DIMENSION = [
         adapters.skdim_moments,
         TO_32K,
         "`MOM()`",
-        "the mean distance to 100 neighbours; the 2% is the formula's bias at a fixed k, and no slip",
+        "the mean distance to 100 neighbours",
+        WHOLE_NUMBER,
     ),
     Entry(
         "beltrami-dimension",
@@ -263,6 +279,7 @@ LAPLACIAN = [
         TO_32K,
         "`point_cloud_laplacian(points)`",
         "positive weights on any cloud, for spectra and solves",
+        SPECTRA_AND_SOLVES,
     ),
     Entry(
         "potpourri3d-laplacian",
@@ -272,6 +289,7 @@ LAPLACIAN = [
         TO_32K,
         "`cotan_laplacian` and `vertex_areas` on `PointCloudLocalTriangulation`",
         "finite elements, for spectra and solves",
+        SPECTRA_AND_SOLVES,
     ),
     Entry(
         "igl-cotangent",
@@ -281,6 +299,7 @@ LAPLACIAN = [
         TO_32K,
         "`cotmatrix(V, F)` and `massmatrix`",
         "finite elements, for spectra and solves",
+        SPECTRA_AND_SOLVES,
     ),
     Entry(
         "graphlearning-laplacian",
@@ -290,6 +309,7 @@ LAPLACIAN = [
         TO_32K,
         "`graph(knn(points, 10)).laplacian()`, scaled",
         "learning on a graph",
+        SPECTRA,
     ),
     Entry(
         "pydiffmap-laplacian",
@@ -299,6 +319,7 @@ LAPLACIAN = [
         TO_16K,
         "`DiffusionMap.from_sklearn(alpha=1).construct_Lmat`",
         "a kernel cut off at 64 neighbours, for embeddings; its own sphere example uses 400",
+        SPECTRA,
     ),
     Entry(
         "sklearn-laplacian",
@@ -308,6 +329,7 @@ LAPLACIAN = [
         TO_32K,
         "`kneighbors_graph(points, 10)` and SciPy's `laplacian`, scaled",
         "clustering",
+        SPECTRA,
     ),
     Entry(
         "beltrami-laplacian",

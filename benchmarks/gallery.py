@@ -22,7 +22,7 @@ import beltrami as bt
 
 SAVED = Path(__file__).parent / ".gallery"
 TRIAL_SIZES = (500, 1000, 2000)
-PATIENCE = 300  # seconds for a row, several times what the slowest takes; compiled code may hang
+PATIENCE = 900  # seconds for a row, several times what the slowest takes; compiled code may hang
 THREAD_SETTINGS = (
     "OMP_NUM_THREADS",
     "OPENBLAS_NUM_THREADS",
@@ -43,6 +43,7 @@ def measure(entry, folder):
         surfaces_only=True,
         conditions=["noise"],
         **spectra,
+        **entry.promise,
     )
     result.save(gallery_page.check_path(entry, folder))
 

@@ -28,22 +28,26 @@ Each estimator runs with its defaults, or with the setting of its own examples. 
 `benchmarks/peers.py` convert the documented signs, orders and integrated values. A call on a mesh (V, F) gets irregular
 triangles on random vertices, which is a hard case for one-ring formulas.
 
-**"Refuted" does not mean a bug.** It means that the error does not tend to zero at every point, or that a law is
-broken. A fixed number of neighbours or an integrated measure is a sensible default for the other aims that the tables
-name. The [faults](#faults) are listed apart. The rows of beltrami get the same check, but it was developed on these
-shapes."""
+Each row is judged first on what it is made for, as the column "Asked" says: a finite-element Laplacian on its energy and
+its spectrum, an approximate distance to within 3%, and a dimension on whether it rounds to the right number.
+
+**"Refuted" does not mean a bug.** It means that the error does not tend to zero in the way that was asked, or that a law
+is broken. A fixed number of neighbours or an integrated measure is a sensible default for other aims. The
+[faults](#faults) are listed apart. The rows of beltrami get the same check, but it was developed on these shapes."""
 LEGEND = [
     [
-        "Verdict",
-        "that of the check, and its first [cause](causes.md); a variance that stays counts as growing",
+        "Asked",
+        "the modes of convergence that were required, and the tolerance if an error was allowed to level off",
     ],
+    ["Verdict", "that of the check, and its [causes](causes.md); a variance that stays counts as growing"],
+    ["Left", "the bound on the error in the limit, for a pass, or the level at which the error rests"],
     ["Limit", "the fitted multiple of the truth; for a Laplacian, scale · p^power (Δ + drift ∇log p·∇)"],
     ["Error", "the [quantity's error](quantities.md) on the worst case, at the largest N"],
     ["Rate", "the slope of log error on log N, on the case where it falls slowest"],
     [
         "Noise",
-        "the most that it bears, in spacings, before its error passes both 0.1 and twice its error on clean "
-        "points. So a poor estimator can bear much. Hover for the details",
+        "the most noise, in spacings, at which its error is within 0.1 or twice its error on clean "
+        "points. So a poor estimator can score well. Hover for the details",
     ],
     ["Laws broken", "those in brackets do not count towards the verdict"],
     ["ms", "the median time on a sphere of {size:,} points"],
@@ -51,11 +55,11 @@ LEGEND = [
 ]
 REMARKS = {
     "Normals": "The error is an angle in radians, whatever the sign.",
-    "Geodesic distance": "The heat method promises an approximation. At its default time step it stays 1.5 to 2% "
-    "short on irregular samples, which the check finds as a factor. No constant is missing from the code.",
-    "Laplacian": "The verdict is the pointwise one, which none of the other libraries promises, so read the weak and "
-    'the spectral one too. A "scaled" matrix claims no scale, and gets the one constant that makes Δ of the squared '
-    "distance 4 on average.",
+    "Geodesic distance": "The heat method promises an approximation. Its default time step is tied to the spacing, so on "
+    "irregular samples it stays 1.5 to 2% short. No constant is missing from the code: with a time step that shrinks more "
+    "slowly than the spacing's square, it converges.",
+    "Laplacian": 'None of the other libraries promises the pointwise mode. A "scaled" matrix claims no scale, and gets the one '
+    "constant that makes Δ of the squared distance 4 on average.",
 }
 FAULTS_PREFACE = (
     "Each script shows a library doing what its manual does not lead one to expect, without beltrami. "
@@ -100,7 +104,15 @@ class Row:
             return cells | {"Verdict": self.run["death"]}
         is_laplacian = self.entry.quantity == "laplacian"
         return cells | {
+            "Asked": ", ".join(
+                [
+                    *result.require,
+                    *(f"to {most:g}" for most in self.entry.promise.values() if isinstance(most, float)),
+                ]
+            ),
             "Verdict": _verdict(result),
+            "Left": _left(result),
+            "Pointwise": str(result.pointwise.verdict) if is_laplacian else "",
             "Weak": str(result.weak.verdict) if is_laplacian else "",
             "Spectral": str(result.spectral.verdict) if is_laplacian else "",
             "Limit": _limit(result.limit),
@@ -164,7 +176,16 @@ def _table(rows, common_size):
 def _verdict(result):
     if result.passed:
         return f"**{result.verdict}**"
-    return ": ".join(map(str, [result.verdict, *result.causes[:1]]))
+    named = [cause for cause in result.causes if cause != bt.Cause.UNKNOWN]
+    return ": ".join(filter(None, [result.verdict, "; ".join(named)]))
+
+
+def _left(result):
+    """Give what is left of the error in the limit, in the modes that were asked for."""
+    numbers = [finding.numbers for name in result.require for finding in result.senses[name].findings]
+    if levels := [each["level"] for each in numbers if "level" in each]:
+        return f"rests at {_rounded(max(levels))}"
+    return f"below {_rounded(max(each['high'] for each in numbers))}" if result.passed else ""
 
 
 def _limit(limit):

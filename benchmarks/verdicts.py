@@ -12,7 +12,7 @@ from beltrami.testing import assert_consistent
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import geometric_suspects
 import suspects as laplacians
-from blind import third
+from blind import fourth
 
 SEEDS = 3
 DRAWS = 300
@@ -38,7 +38,7 @@ def on_one_case(estimator, function, *arguments, **settings):
 def blind():
     """Run the last blind set. Only its first run says how the rules do on estimators that they have not seen."""
     counts = collections.Counter()
-    for name, answer in third.ANSWERS.items():
+    for name, answer in fourth.ANSWERS.items():
         if "manifold" in answer:
             shape = answer["manifold"]
             function = shape.function(answer["function"]) if answer["function"] else shape

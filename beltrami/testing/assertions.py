@@ -111,7 +111,7 @@ def assert_consistent(
 def assert_rate(
     estimator: Any, slope: float, quantity: str | Quantity = "laplacian", **settings: Any
 ) -> Check:
-    """It converges, and on every surface the pointwise error is shown to fall as N^slope or faster, with 95% confidence."""
+    """It converges, and on every surface the error is shown to fall as N^slope or faster, with 95% confidence."""
     __tracebackhide__ = True
     if not slope < 0:
         raise InputError(f"a rate is the slope of log error on log N, and so negative; got {slope!r}")

@@ -25,6 +25,9 @@ def verdicts(rule, means, x, *claim, spread=0.02):
 
 TRUE_RATES = {
     "a squared logarithm": (LOG**2 / N, -1),
+    "a cubed logarithm": (LOG**3 / N, -1),
+    "a logarithm's reciprocal": (N**-0.5 / LOG, -0.5),
+    "a double logarithm": (np.log(LOG) * N**-0.25, -0.25),
     "a crossing at the last size": ((N / N[-1]) ** -1 + (N / N[-1]) ** -0.25, -0.25),
     "a crossing in squares": (np.hypot((N / N[-1]) ** -0.4, (N / N[-1]) ** -0.2), -0.2),
     "a knee": (1 / (1 + N / N[2]), -1),

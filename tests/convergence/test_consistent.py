@@ -15,7 +15,7 @@ def test_a_kernel_has_its_own_limit_and_no_other():
     f = CIRCLE.function("x")
     assert_consistent(bt.DiffusionLaplacian(T, 1), f, "2 + sin(x)")
     assert_consistent(bt.DiffusionLaplacian(T, 0), f, "2 + sin(x)", None, tolerance=0.1)
-    with pytest.raises(AssertionError, match=r"(?s)refuted.*levels off at 8\d%"):
+    with pytest.raises(AssertionError, match=r"(?s)refuted.*bias tends to 8\d%"):
         assert_consistent(bt.DiffusionLaplacian(T, 0), f, "2 + sin(x)")
 
 
@@ -35,6 +35,45 @@ def test_a_kernel_has_its_own_limit_and_no_other():
 def test_what_is_not_consistent(estimator, words):
     with pytest.raises(AssertionError, match=f"(?s)refuted.*{words}"):
         assert_consistent(estimator, CIRCLE.function("x*y"))
+
+
+def test_a_bias_that_oscillates_with_the_function_is_seen():
+    f = bt.Sphere().function("sin(12*x)")
+    assert "in the limit it is below" in assert_consistent(bt.LocalPolynomial(), f).measured
+    with pytest.raises(AssertionError, match=r"(?s)refuted.*5\d%"):
+        assert_consistent(lambda points, values: bt.LocalPolynomial().fit(points).laplacian(values) / 2, f)
+
+
+def test_a_kernel_that_is_still_too_wide_is_not_refuted():
+    kernel = bt.DiffusionLaplacian(bt.Schedule(0.25, -1 / 4))
+    with pytest.raises(AssertionError, match=r"^inconclusive"):
+        assert_consistent(kernel, CIRCLE.function("sin(20*x)"), most_points=16_000)
+
+
+def test_a_small_floor_passes_only_under_a_tolerance_that_is_given():
+    def slightly_large(points, values):
+        return -1.02 * values
+
+    assert (
+        "levels off at 2%" in assert_consistent(slightly_large, CIRCLE.function("x"), tolerance=0.05).measured
+    )
+    with pytest.raises(AssertionError, match="tolerance= would allow"):
+        assert_consistent(slightly_large, CIRCLE.function("x"))
+
+
+def test_a_kind_of_shape_that_is_never_decided_fails_the_test():
+    @settings(max_examples=12, database=None)
+    @given(st.sampled_from([CIRCLE, CIRCLE, CIRCLE, bt.Sphere()]), st.integers(0, 99))
+    def claim(shape, _):
+        def for_curves(points, values):
+            if shape.dim > 1:
+                raise NotImplementedError
+            return -values
+
+        assert_consistent(for_curves, shape.function("x"))
+
+    with pytest.raises(AssertionError, match="no Sphere of dimension 2 was decided"):
+        claim()
 
 
 def test_other_quantities():

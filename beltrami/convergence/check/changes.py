@@ -73,7 +73,14 @@ def rescale(base: Base, factor: float) -> Change:
 
 
 def shuffle(base: Base) -> Change:
-    order = np.random.default_rng(base.seed).permutation(len(base.answer))
+    return _reordered(base, np.random.default_rng(base.seed).permutation(len(base.answer)))
+
+
+def sort(base: Base) -> Change:
+    return _reordered(base, np.argsort(base.inputs["points"][:, 0]))
+
+
+def _reordered(base: Base, order: Indices) -> Change:
     return Change(_taken(base.inputs, order, np.argsort(order)), base.answer[order])
 
 

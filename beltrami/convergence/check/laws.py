@@ -89,6 +89,7 @@ LAWS = {
         moves_the_points=True,
     ),
     "permutation": Rule("the order of the rows changes the answer", changes.shuffle),
+    "sorted-rows": Rule("sorting the rows by a coordinate, as scanners do, changes the answer", changes.sort),
     "no-epsilon": Rule(
         "the answer follows a larger shape, but not one that is 1,000 times smaller",
         functools.partial(changes.rescale, factor=2**-10),

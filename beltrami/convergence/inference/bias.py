@@ -17,7 +17,7 @@ from scipy import special
 from beltrami._core.arrays import Array
 from beltrami.convergence.inference.curve import Curve, Estimate
 from beltrami.convergence.inference.finding import Verdict
-from beltrami.convergence.inference.intervals import WITH_MARGIN, is_shown_above
+from beltrami.convergence.inference.intervals import is_shown_above
 from beltrami.convergence.inference.trend import FALLING, end_of, falling
 
 _EXPONENTS = np.geomspace(0.05, 3, 48)  # the powers of 1/N by which a transient bias may vanish
@@ -78,11 +78,11 @@ def extrapolations(sizes: Array, errors: Array, misfits: Array) -> list[Extrapol
     return sorted(found, key=lambda each: each.misfit)
 
 
-def misfits_of(curve: Curve, exponents: Array = _EXPONENTS) -> Array:
+def misfits_of(curve: Curve) -> Array:
     """Give the χ² of the best curve b + v·x^-p through the means, for each exponent p."""
     errors = _allowing_for_the_model(curve.pooled_errors(), curve.means - curve.means[-1])
     misfits = []
-    for exponent in exponents:
+    for exponent in _EXPONENTS:
         design = _design(curve.x, exponent) / errors[:, None]
         values = (curve.means - curve.means[-1]) / errors
         misfits.append(np.sum((design @ np.linalg.lstsq(design, values)[0] - values) ** 2))
@@ -200,12 +200,12 @@ class Bias:
     def extrapolations(self) -> list[Extrapolation]:
         """The ways to the limit, the best first.
 
-        Unless the data say otherwise, a transient dies no slower than the noise, and one that is not seen dies as 1/N.
+        Unless the data say otherwise, a transient dies nearly as fast as the noise, and one that is not seen dies as 1/N.
         """
         main = self._parts[0]
         misfits = misfits_of(self._motion)
         noise_rate = np.nan_to_num(self._parts[-1].noise().slope().value)
-        slowest = np.clip(-noise_rate, 1 / 6, 1) if self.moves else 1
+        slowest = np.clip(-0.75 * noise_rate, 1 / 6, 1) if self.moves else 1
         misfits += _SLOWER_THAN_NOISE * (slowest > _EXPONENTS)
         if self._width is not None and falling("", self._width).verdict is Verdict.CONFIRMED:
             rate = self._width.slope()
@@ -222,17 +222,17 @@ class Bias:
         return self._parts[0].squared_length(self._at_last).value >= 0.75 * self.last.value
 
     @property
-    def is_on_its_way(self) -> bool:
-        """Whether the bias may be far from its limit, since it goes with a width that still shrinks, or gathers pace."""
-        width = self._width
-        if width is not None and (rate := width.slope().value) < FALLING:
-            keeps_up = end_of(self.curve).slope().value < rate / 2
-            if keeps_up or width.means[-1] > _WIDE:
-                return True
-        # As when a kernel is far too wide for the function, and gives next to nothing at first.
-        speeding, slowing = (misfits_of(self._motion, sign * _EXPONENTS).min() for sign in (-1, 1))
-        is_clear = slowing - speeding > special.ndtri((1 + WITH_MARGIN) / 2) ** 2
-        return bool(is_clear and self._motion.means[-1] * np.diff(self._motion.means)[-1] < 0)
+    def goes_with_the_width(self) -> bool:
+        """Whether the width still shrinks, and either takes the bias with it or is too wide to show its limit."""
+        if self._width is None or not (rate := self._width.slope().value) < FALLING:
+            return False
+        return bool(end_of(self.curve).slope().value < rate / 2 or self._width.means[-1] > _WIDE)
+
+    @property
+    def has_crossed_zero(self) -> bool:
+        """Whether the first part pointed the other way at the smallest size, as when two terms have opposite signs."""
+        main = self._parts[0]
+        return is_shown_above(Estimate.of_mean(main.along(-main.means[-1]).replicates[0]), 0)
 
     @cached_property
     def moves(self) -> bool:

@@ -85,11 +85,13 @@ def _outcome(error: Curve, bias: Bias, standard: Standard) -> _Outcome:
     def undecided(what: str, reason: str) -> _Outcome:
         return _Outcome(Verdict.INCONCLUSIVE, what, limit, f"{reason}. {_LARGER}", is_open=True)
 
-    if has_bias and pinned is not Verdict.CONFIRMED and bias.is_on_its_way:
+    if has_bias and pinned is not Verdict.CONFIRMED and _is_on_its_way(error, bias):
         return undecided(
             tends_to, f"it is still falling, and that does not pin it to {words(standard.tolerance)}"
         )
-    bias_level = _level("its bias", bias.curve, words) if has_bias and _stays(bias.curve, is_small) else None
+    # A small bias that has crossed zero may be at the top of a hump, from which a slower term takes it down again.
+    may_stay = has_bias and not (pinned is Verdict.CONFIRMED and bias.has_crossed_zero)
+    bias_level = _level("its bias", bias.curve, words) if may_stay and _stays(bias.curve, is_small) else None
     error_level = _level("it", error, words) if _stays(error, is_small) else None
     if level := error_level or bias_level:
         most = max(high, level.numbers["high"])
@@ -112,9 +114,9 @@ def _outcome(error: Curve, bias: Bias, standard: Standard) -> _Outcome:
         return level._replace(verdict=Verdict.CONFIRMED, numbers=level.numbers | {"high": most})
     # Noise that is not seen to fall is part of the limit. A bias that is not seen to fall is worth a closer look.
     high = high if _falls(error) else max(high, float(error.replicates[-1].max()))
-    may_stay = has_bias and not standard.allows_a_floor and not end_of(bias.curve).slope().value < USEFUL
+    is_open = may_stay and not standard.allows_a_floor and not end_of(bias.curve).slope().value < USEFUL
     return _Outcome(
-        Verdict.CONFIRMED, f"in the limit it is below {words(high)}", limit | {"high": high}, is_open=may_stay
+        Verdict.CONFIRMED, f"in the limit it is below {words(high)}", limit | {"high": high}, is_open=is_open
     )
 
 
@@ -158,6 +160,16 @@ def _stays(curve: Curve, is_small: bool, useful: float = USEFUL) -> bool:
     return end is Verdict.REFUTED and not has_turned
 
 
+def _is_on_its_way(error: Curve, bias: Bias) -> bool:
+    """Tell whether a bias may be far from its limit, as that of a kernel is while it is too wide for the function.
+
+    That shows in the width, or in an error that is mostly bias and falls ever faster.
+    """
+    end = end_of(error).slope()
+    gathers_pace = end.interval()[1] < 0 and end.value < error.slope().value
+    return bias.goes_with_the_width or (gathers_pace and bias.last.value > error.means[-1] ** 2 / 2)
+
+
 def _is_within(value: float, bound: float) -> bool:
     return at_most("", value, bound).verdict is Verdict.CONFIRMED
 
@@ -172,8 +184,9 @@ def _floor_under(error: Curve) -> float:
 def _level(name: str, curve: Curve, words: Callable[[float], str]) -> _Outcome:
     """Report the level at which a curve stays, or to which it has grown, as a refutation."""
     last = float(curve.means[-1])
-    logarithm = curve.combine(np.eye(len(curve))[-1], log=True)
-    low, high = (math.exp(end) for end in logarithm.interval())
-    grows = is_shown_above(curve.slope(), -FALLING) and end_of(curve).slope().value > -FALLING
+    end = end_of(curve)
+    logarithm = end.combine(np.eye(len(end))[-1], log=True)
+    low, high = (math.exp(each) for each in logarithm.interval())
+    grows = is_shown_above(curve.slope(), -FALLING) and end.slope().value > -FALLING
     said = f"{name} {'grows to' if grows else 'levels off at'} {words(last)} (from {words(low)} to {words(high)})"
     return _Outcome(Verdict.REFUTED, said, {"low": low, "high": high} | ({} if grows else {"level": last}))

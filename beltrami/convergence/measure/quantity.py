@@ -121,6 +121,7 @@ class Quantity(ABC):
         "rigid-motion",
         "far-from-origin",
         "permutation",
+        "sorted-rows",
         "no-epsilon",
         "flat-faces",
         "grids",

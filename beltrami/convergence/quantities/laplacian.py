@@ -60,7 +60,7 @@ class Laplacian(Derivative):
         return Eigenvectors() if gives(Eigenvectors()) and not gives(self) else self
 
     def repairs(self, dim: int) -> Iterator[Repair]:
-        words = "its answer is a multiple of the Laplacian times each point's area. Return the pair (S, M), or divide by M"
+        words = "it gives a multiple of Δf times each point's area. Return the pair (S, M), or divide by M"
         yield Repair("a forgotten mass matrix", words, per_area, start=(1,))
         words = "its mass matrix does not sum to the area of the shape"
         yield Repair("lost area", words, _with_the_whole_area, is_evident=True)

@@ -74,6 +74,7 @@ def table(quantity: Quantity, dim: int) -> list[Row]:
         _of_errors(Cause.LAST_ROWS, _LAST_ROWS, _first_rows),
         *map(_of_answer, quantity.repairs(dim)),
         _of_answer(sign),
+        Row(Cause.LAW, functools.partial(_breach, "permutation", changes.shuffle), Proof.NONE),
         _of_case(Cause.DENSITY, "it is right only where the points are evenly spread", density=None),
         _of_errors(Cause.PRECISION, _ROUNDS, _smooth_part, Proof.HALVE, only_if=_rounds_its_input),
         _of_input(Cause.EPSILON, _EPSILON, much_larger, only_if=_grows),
@@ -82,8 +83,7 @@ def table(quantity: Quantity, dim: int) -> list[Row]:
         _of_errors(Cause.OUTLIERS, "the error lies at under 2% of the points", _best_rows, Proof.END),
         _of_input(Cause.BANDWIDTH, _FIXED_LENGTH, functools.partial(_enlarged, 2), Proof.HALVE, _reach_stays),
         _of_input(Cause.BANDWIDTH, _FIXED_SHARE, experiments.in_patches, Proof.HALVE, _reach_stays),
-        _of_errors(Cause.VARIANCE, _NOISE, _smooth_part, Proof.HALVE, only_if=_is_of_the_whole_error),
-        Row(Cause.LAW, functools.partial(_breach, "permutation", changes.shuffle), Proof.NONE),
+        _of_errors(Cause.VARIANCE, _NOISE, _smooth_part, Proof.HALVE, only_if=_is_noise_that_stays),
         Row(Cause.LAW, functools.partial(_breach, "rigid-motion", changes.turn), Proof.NONE),
         Row("assumes its units", _in_its_own_units),
         _of_input("a width tied to the spacing", _TIED, _evenly_sampled, Proof.HALVE, _shows_on_even_points),
@@ -268,9 +268,10 @@ def _evenly_sampled(probe: EstimatorProbe) -> EstimatorProbe:
     return probe.on(sampling="grid", density=None, stretch=None)
 
 
-def _is_of_the_whole_error(given: Complaint) -> bool:
+def _is_noise_that_stays(given: Complaint) -> bool:
     examination, _, subject, symptom, (case, *_) = given
-    return symptom is Symptom.ERROR and examination.shows(symptom, subject.errors, case, 0)
+    stays = symptom is Symptom.ERROR and examination.shows(symptom, subject.errors, case, 0)
+    return stays and examination.is_noise(subject.errors, case)
 
 
 def _shows_on_even_points(given: Complaint) -> bool:
@@ -294,7 +295,9 @@ def _feels_the_origin(given: Complaint) -> bool:
 
 
 def _reach_stays(given: Complaint) -> bool:
-    case = max(given.examination.cases, key=lambda case: case.manifold.volume)  # which a wide kernel does not span
+    case = max(
+        given.examination.cases, key=lambda case: case.manifold.volume
+    )  # which a wide kernel does not span
     return experiments.reach_stays(given.subject.probes[case], given.examination.sizes(case))
 
 

@@ -118,6 +118,13 @@ class Examination:
         small, large = self.sizes(case)
         return size > max(least, self.size_of(symptom, errors, case, 0) * (large / small) ** USEFUL)
 
+    def is_noise(self, errors: ErrorsOf, case: Case) -> bool:
+        """Tell whether two clouds share under half of the error's square, at whatever frequency."""
+        field = self.evidence.probes[case].field
+        both = [errors(case, self.sizes(case)[1], number) for number in (FITTING, JUDGING)]
+        first, second = (np.concatenate(field.split(each.trial.sample, each.signed)) for each in both)
+        return bool(first @ second < np.linalg.norm(first) * np.linalg.norm(second) / 2)
+
     def residuals(self, symptom: Symptom, errors: ErrorsOf, case: Case) -> Array:
         """Give what the amounts of a repair are fitted to. It is smooth, so that noise cannot be fitted away."""
         if symptom is Symptom.BIAS:

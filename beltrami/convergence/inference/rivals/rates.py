@@ -5,14 +5,17 @@ import math
 import numpy as np
 
 from beltrami.convergence.inference.curve import Curve
+from beltrami.convergence.inference.finding import Verdict
 from beltrami.convergence.inference.rivals import DISTINCT, SUGGESTIVE, VISIBLE, ruled_out_above
 from beltrami.convergence.inference.rivals.shapes import LogCurve, Shapes
+from beltrami.convergence.inference.trend import falling
 
 # A curve that lands on the very slope claimed would otherwise be a coincidence, so any other slope pays 3σ.
 _OTHER_SLOPE = 9.0
 _NEAR_TIE = 4.0  # a floor whose χ² is within this of a sound shape's is not ruled out
 _CLEAR_WIN = 1.0  # more χ² than the coarseness of the grids can account for
 
+_SLOW_FACTOR = "a logarithmic factor"
 _LOG_POWERS = np.arange(2, 25) / 8
 _GAPS = 2.0 ** (np.arange(-13, 9) / 4)
 _SHARES = 2.0 ** (np.arange(-12, 40) / 3)  # a later term under 1/16 looks like the bend of most real curves
@@ -25,13 +28,14 @@ def rescues_rate(curve: Curve, slope: float, low: float, high: float) -> str:
     """Name a shape with a limiting slope from ``low`` to ``high`` that fits a curve which seems to have another.
 
     Any curve could turn beyond its last size. So a rival counts if the curve visibly bends its way, or else if it
-    has the claimed ``slope``, has begun its turn, and falls at least half that fast over the last step.
+    has the claimed ``slope``, has begun its turn, and falls at least half that fast over the last step. A power of
+    a logarithm has no turn to begin, so with one the curve need only fall.
     """
     data = LogCurve(curve)
     slope = curve.direction * slope
     low, high = sorted((curve.direction * low, curve.direction * high))
     begun = {
-        "a logarithmic factor": data.logarithmic(np.append(_LOG_POWERS[_LOG_POWERS <= 2], -1)),
+        _SLOW_FACTOR: data.logarithmic(np.arange(-24, 33) / 8, origins=(2, 1, 2 / 3, 1 / 3)),
         "a second-order term": data.settling(slope),
         "a change of regime": data.turning(_GAPS, _SHARES[_SHARES >= 1], _BLENDS),
     }
@@ -43,8 +47,9 @@ def rescues_rate(curve: Curve, slope: float, low: float, high: float) -> str:
         if data.fit(shapes, low, high).min() < min(plausible, straight - SUGGESTIVE):
             return name
     for name, shapes in begun.items():
-        halfway = data.slopes(shapes, slope)[:, -2] * slope >= slope**2 / 2
-        if (data.fit(shapes, slope, slope)[halfway] < plausible).any():
+        is_halfway = data.slopes(shapes, slope)[:, -2] * slope >= slope**2 / 2
+        is_under_way = is_halfway | (name == _SLOW_FACTOR and falling("", curve).verdict is Verdict.CONFIRMED)
+        if (data.fit(shapes, slope, slope)[is_under_way] < plausible).any():
             return name
     return ""
 

@@ -59,10 +59,11 @@ class LogCurve:
         bends = np.log1p(np.linspace(-0.6, 1, 161)[:, None, None] * terms).reshape(-1, len(self._ahead))
         return Shapes(bends, np.zeros(len(bends)))
 
-    def logarithmic(self, powers: Array) -> Shapes:
-        """A power law times a power of log N, or of log 1/t."""
-        logs = self._first_logarithm + self._ahead - self.u[0]
-        return Shapes(powers[:, None] * np.log(logs), np.zeros(len(powers)))
+    def logarithmic(self, powers: Array, origins: tuple[float, ...] = (1,)) -> Shapes:
+        """A power law times a power of log N, or of log 1/t. In other units it starts from another multiple of its value."""
+        logs = self._first_logarithm * np.array(origins)[:, None] + self._ahead - self.u[0]
+        bends = (powers[:, None, None] * np.log(logs)).reshape(-1, len(self._ahead))
+        return Shapes(bends, np.zeros(len(bends)))
 
     def turning(self, gaps: ArrayLike, shares: Array, blends: tuple[float, ...]) -> Shapes:
         """One power law that gives way to another: a slower term, a floor, or the fall after a knee.
