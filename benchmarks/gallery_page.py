@@ -28,12 +28,14 @@ Each estimator runs with its defaults, or with the setting of its own examples. 
 `benchmarks/peers.py` convert the documented signs, orders and integrated values. A call on a mesh (V, F) gets irregular
 triangles on random vertices, which is a hard case for one-ring formulas.
 
-Each row is judged first on what it is made for, as the column "Asked" says: a finite-element Laplacian on its energy and
-its spectrum, an approximate distance to within 3%, and a dimension on whether it rounds to the right number.
+Each row is judged first on what it is made for, as the column "Asked" says: a finite-element Laplacian on its
+energy and its spectrum, an approximate distance to within 3%, and a dimension on whether it rounds to the right
+number.
 
-**"Refuted" does not mean a bug.** It means that the error does not tend to zero in the way that was asked, or that a law
-is broken. A fixed number of neighbours or an integrated measure is a sensible default for other aims. The
-[faults](#faults) are listed apart. The rows of beltrami get the same check, but it was developed on these shapes."""
+**"Refuted" does not mean a bug.** It means that the error does not tend to zero in the way that was asked, or
+that a law is broken. A fixed number of neighbours or an integrated measure is a sensible default for other aims.
+The [faults](#faults) are listed apart. The rows of beltrami get the same check, but it was developed on these
+shapes."""
 LEGEND = [
     [
         "Asked",
@@ -55,11 +57,11 @@ LEGEND = [
 ]
 REMARKS = {
     "Normals": "The error is an angle in radians, whatever the sign.",
-    "Geodesic distance": "The heat method promises an approximation. Its default time step is tied to the spacing, so on "
-    "irregular samples it stays 1.5 to 2% short. No constant is missing from the code: with a time step that shrinks more "
-    "slowly than the spacing's square, it converges.",
-    "Laplacian": 'None of the other libraries promises the pointwise mode. A "scaled" matrix claims no scale, and gets the one '
-    "constant that makes Δ of the squared distance 4 on average.",
+    "Geodesic distance": "The heat method promises an approximation. Its default time step is tied to the "
+    "spacing, so on irregular samples it stays 1.5 to 2% short. No constant is missing from the code: with a time "
+    "step that shrinks more slowly than the spacing's square, it converges.",
+    "Laplacian": 'None of the other libraries promises the pointwise mode. A "scaled" matrix claims no scale, and '
+    "gets the one constant that makes Δ of the squared distance 4 on average.",
 }
 FAULTS_PREFACE = (
     "Each script shows a library doing what its manual does not lead one to expect, without beltrami. "

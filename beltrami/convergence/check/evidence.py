@@ -185,4 +185,4 @@ def _gaps_close(cells: list[Cell]) -> bool:
     """Tell whether the number of points with no estimate falls, as when neighbourhoods are still filling up."""
     gaps = [cell.size * cell.metrics.get(Metric.FLAGGED, 1) for cell in cells]
     at_first = min(gap for gap, cell in zip(gaps, cells, strict=True) if cell.size == cells[0].size)
-    return gaps[-1] < at_first / 2
+    return bool(gaps[-1] < at_first / 2)

@@ -17,10 +17,10 @@ from scipy import special
 from beltrami._core.arrays import Array
 from beltrami.convergence.inference.curve import Curve, Estimate
 from beltrami.convergence.inference.finding import Verdict
-from beltrami.convergence.inference.intervals import is_shown_above
+from beltrami.convergence.inference.intervals import TO_REFUTE, is_shown_above
 from beltrami.convergence.inference.trend import FALLING, end_of, falling
 
-_EXPONENTS = np.geomspace(0.05, 3, 48)  # the powers of 1/N by which a transient bias may vanish
+_EXPONENTS = np.geomspace(0.05, 3, 96)  # the powers of 1/N by which a transient bias may vanish
 _WIDE = 0.2  # a width at which a fast function comes out a fifth too small, and no term of the bias leads yet
 _MODEL_ERROR = 0.03  # the share of a transient by which it may differ from a pure power
 _SLOWER_THAN_NOISE = 9.0  # the χ² that it takes to show a transient that outlasts the noise
@@ -31,8 +31,10 @@ class SignedErrors:
 
     def __init__(self, sizes: Sequence[float], vectors: ArrayLike) -> None:
         steps, counts = np.unique(sizes, return_counts=True)
+        # Only inner products matter, so the vectors are written in a basis of their own span.
+        coordinates = np.linalg.qr(np.transpose(vectors), mode="r").T
         self.sizes = steps[counts > 1]
-        self.clouds = [np.asarray(vectors)[np.equal(sizes, size)] for size in self.sizes]
+        self.clouds = [coordinates[np.equal(sizes, size)] for size in self.sizes]
         self.counts = counts[counts > 1]
         self.means = np.array([clouds.mean(axis=0) for clouds in self.clouds])
         self.variances = np.array([clouds.var(axis=0, ddof=1).sum() for clouds in self.clouds])
@@ -69,13 +71,14 @@ class Extrapolation(NamedTuple):
 
 
 def extrapolations(sizes: Array, errors: Array, misfits: Array) -> list[Extrapolation]:
-    """Give the extrapolation for each exponent, the best first. ``errors`` are those of the sizes' means."""
+    """Give the extrapolation for each plausible exponent, the best first. ``errors`` are those of the sizes' means."""
     found = []
     for exponent, misfit in zip(_EXPONENTS, misfits - misfits.min(), strict=True):
         design = _design(sizes, exponent)
         weights = np.linalg.pinv(design / errors[:, None])[0] / errors
         found.append(Extrapolation(float(exponent), weights, misfit, design[-1, 1] / np.ptp(design[:, 1])))
-    return sorted(found, key=lambda each: each.misfit)
+    plausible = [each for each in found if each.misfit < special.ndtri((1 + TO_REFUTE) / 2) ** 2]
+    return sorted(plausible, key=lambda each: each.misfit)
 
 
 def misfits_of(curve: Curve) -> Array:
@@ -200,7 +203,7 @@ class Bias:
     def extrapolations(self) -> list[Extrapolation]:
         """The ways to the limit, the best first.
 
-        Unless the data say otherwise, a transient dies nearly as fast as the noise, and one that is not seen dies as 1/N.
+        Unless the data say otherwise, a transient dies nearly as fast as the noise, and an unseen one as 1/N.
         """
         main = self._parts[0]
         misfits = misfits_of(self._motion)

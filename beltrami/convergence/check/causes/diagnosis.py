@@ -166,7 +166,8 @@ def _described(complaint: Complaint, rows: list[Row], standard: Standard, is_res
         sizes += f", and the {symptom} is about {words(examination.size_of(symptom, subject.errors, case))}"
     where = _whereabouts(subject.errors(case, large, JUDGING), standard)
     tried = ", ".join(dict.fromkeys(row.cause for row in rows))
-    return f"no known cause explains {'the rest of ' * is_rest}the error. {sizes}. {where}. Repairs were tried for: {tried}"
+    what = "the rest of the error" if is_rest else "the error"
+    return f"no known cause explains {what}. {sizes}. {where}. Tried: {tried}"
 
 
 def _whereabouts(errors: Errors, standard: Standard) -> str:

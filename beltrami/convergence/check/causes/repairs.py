@@ -98,7 +98,7 @@ _LAST_ROWS = "the error lies in the last rows, as when a last batch is dropped"
 _ORIGIN = "depends on the origin"
 _ROUNDS = "its error is noise, and it does not notice a change of 1e-9 in its input, as when that is rounded to 32 bits"
 _EPSILON = "the error goes when the shape is 32 times as large, so some small constant has a unit of length"
-_CENTRED = "the error goes when each part of the cloud is moved to the origin, so the answer depends on where that is"
+_CENTRED = "the error goes when each patch of the cloud is moved to the origin, so the position matters"
 _NOISE = (
     "the error goes when it is averaged over regions, so it is noise, and it does not fall. The neighbourhood shrinks "
     "too fast, or the weights suit averages and not single points"

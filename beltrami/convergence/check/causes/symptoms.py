@@ -105,7 +105,7 @@ class Examination:
         if symptom is Symptom.BIAS:
             # What two clouds share is free of their noise. A quarter of that noise allows for its chance error.
             first, second = (self._limit(errors, case, number) for number in (FITTING, JUDGING))
-            return math.sqrt(max(first @ second, 0) + np.sum((first - second) ** 2) / 8)
+            return math.sqrt(max(float(first @ second), 0) + np.sum((first - second) ** 2) / 8)
         misses = lengths(errors(case, self.sizes(case)[step], JUDGING).signed)
         return rms(misses) if symptom is Symptom.ERROR else float(misses.max())
 

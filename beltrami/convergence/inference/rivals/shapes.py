@@ -60,7 +60,7 @@ class LogCurve:
         return Shapes(bends, np.zeros(len(bends)))
 
     def logarithmic(self, powers: Array, origins: tuple[float, ...] = (1,)) -> Shapes:
-        """A power law times a power of log N, or of log 1/t. In other units it starts from another multiple of its value."""
+        """A power law times a power of log N or log 1/t, which other units multiply by one of the ``origins``."""
         logs = self._first_logarithm * np.array(origins)[:, None] + self._ahead - self.u[0]
         bends = (powers[:, None, None] * np.log(logs)).reshape(-1, len(self._ahead))
         return Shapes(bends, np.zeros(len(bends)))
