@@ -12,8 +12,9 @@ from beltrami._core.errors import InputError
 from beltrami._core.limit import Limit
 from beltrami.convergence import quantities
 from beltrami.convergence.check import request
+from beltrami.convergence.check.bench import Bench
 from beltrami.convergence.check.check import check
-from beltrami.convergence.check.laws import BINDING, Bench, laws_of
+from beltrami.convergence.check.laws import BINDING, laws_of
 from beltrami.convergence.check.one_case import FEWEST_POINTS, consistent_on
 from beltrami.convergence.check.result import Check
 from beltrami.convergence.inference.finding import Finding, Verdict

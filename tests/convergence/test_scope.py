@@ -59,6 +59,15 @@ def test_a_required_condition_brings_no_other_requirement():
     assert (result.passed, result.require, result.pointwise.verdict) == (True, ["noise"], "refuted")
 
 
+def test_a_grid_is_judged_although_its_clouds_are_all_alike():
+    settings = {"cases": [bt.Case(bt.Torus(), sampling="grid")], "sizes": (1000, 4000, 16_000), "laws": ()}
+    assert bt.check(bt.LocalPolynomial(), spectral=False, **settings).passed
+    assert (
+        bt.check(lambda points, values: 1.1 * local(points, values), spectral=False, **settings).verdict
+        == "refuted"
+    )
+
+
 def test_the_slope_of_rounding_is_not_reported():
     result = bt.check(lambda points: points, "normals", **SPHERE)
     assert (result.passed, result.pointwise.rate) == (True, None)

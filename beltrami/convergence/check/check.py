@@ -11,14 +11,16 @@ from beltrami._core.errors import InputError
 from beltrami._core.jobs import provenance
 from beltrami._core.jobs.runner import Runner
 from beltrami._core.limit import Limit
-from beltrami.convergence.check import battery, limits, request, summary
+from beltrami.convergence.check import battery, limits, request
+from beltrami.convergence.check.bench import Bench
 from beltrami.convergence.check.causes.names import Cause
-from beltrami.convergence.check.conditions import Conditions, cause_of, levels_of
+from beltrami.convergence.check.conditions import Conditions, levels_of
 from beltrami.convergence.check.evidence import Evidence
+from beltrami.convergence.check.gate import Gate
 from beltrami.convergence.check.judgement import Judgement
-from beltrami.convergence.check.laws import BINDING, Bench, laws_of
-from beltrami.convergence.check.modes import MODES, SPECTRAL, unmeasured
-from beltrami.convergence.check.orientation import FLIPPED_NORMALS, ORIENTATION, orientation
+from beltrami.convergence.check.laws import BINDING, laws_of
+from beltrami.convergence.check.modes import SPECTRAL
+from beltrami.convergence.check.orientation import ORIENTATION
 from beltrami.convergence.check.request import DIMENSIONS
 from beltrami.convergence.check.result import Check, saved_cells
 from beltrami.convergence.check.spectra import spectra, spectral_adapter
@@ -99,61 +101,21 @@ def check(
     of_spectra = spectral_adapter(adapter, SPECTRAL.error in needed or spectral) if has_spectrum else None
     evidence = Evidence(adapter, seeds, battery.SCORING, runner)
     evidence.climb(ladder, share=(0, 0.5 if of_spectra else 1))
-    declined = {case.name: reason for case in seeds if (reason := evidence.reason_to_skip(case))}
-    taken = [case for case in seeds if case.name not in declined]
-    scope = [case for case in taken if cases is not None or case.is_surface_in_space] or taken
-    if not taken:
-        raise InputError(f"the estimator takes none of the cases: {'; '.join(declined.values())}")
-    beyond = [case for case in taken if case not in scope]
-    judgement = Judgement(
-        evidence,
-        spectra(of_spectra, evidence, runner) if of_spectra else None,
-        scope,
-        beyond,
-        needed,
-        standard,
-    )
+    spectral_evidence = spectra(of_spectra, evidence, runner) if of_spectra else None
+    judgement = Judgement.of(evidence, spectral_evidence, cases is not None, needed, standard)
     judgement.settle()
-    senses = {name: judgement.sense(name) for name in MODES}
-    if ORIENTATION in asked.convergence_modes:
-        senses[ORIENTATION] = orientation(evidence, scope, seed)
-    if dimensions := judgement.dimensions() or (
-        DIMENSIONS in needed and unmeasured("it takes no case of another dimension")
-    ):
-        senses[DIMENSIONS] = dimensions
-    reached = max((cell.size for cell in evidence.usable(scope[0])), default=sizes[0])
+    senses = judgement.senses(seed)
+
+    reached = max((cell.size for cell in evidence.usable(judgement.scope[0])), default=sizes[0])
     bench = Bench(adapter, seed, reached)
     tried = [bench.tried(name, named) for name in laws_of(adapter)]
     under = Conditions(adapter, seed, reached)
-    borne = {name: under.measured(name, level) for name, level in levels.items()}
+    gate = Gate(
+        judgement, senses, {name: under.measured(name, level) for name, level in levels.items()}, tried, bench
+    )
 
-    verdicts = {name: (senses[name] if name in senses else borne[name]).verdict for name in needed}
-    is_lawless = any(law.counts and not law.holds for law in tried)
-    verdict = Verdict.REFUTED if is_lawless else Verdict.of_all(verdicts.values())
-    deciding = {
-        name: senses[name].deciding if name in senses else borne[name].words
-        for name in needed
-        if verdicts[name] is verdict
-    }
-    notes = summary.notes_of(judgement, tried)
-    causes: dict[str, str] = {}
-    if verdict is Verdict.REFUTED:
-        own = {ORIENTATION: FLIPPED_NORMALS, DIMENSIONS: Cause.DIMENSION} | {
-            name: cause_of(name, adapter) for name in borne
-        }
-        causes = summary.causes_of(judgement, tried, bench) if is_lawless or deciding.keys() & MODES else {}
-        causes |= {own[name]: words for name, words in deciding.items() if name in own}
-        causes = causes or {
-            Cause.UNKNOWN: f"no known cause explains it. On the {next(iter(deciding.values()))}"
-        }
-        sentences = [f"{cause.capitalize()}: {words}." for cause, words in causes.items()]
-    elif verdict is Verdict.CONFIRMED:
-        sentences = [
-            summary.of_a_pass(senses, needed, standard),
-            *([f"Note: {'; '.join(notes)}."] if notes else []),
-        ]
-    else:
-        sentences = [f"Not settled: {next(iter(deciding.values()))}."]
+    taken = [case for case in seeds if case in judgement.scope + judgement.beyond]
+    declined = {case.name: evidence.reason_to_skip(case) for case in seeds if case not in taken}
     fitted = limits.by_dimension(evidence, taken, limit)
     problems = {case: problem for case in taken if (problem := evidence.problem(case))}
     is_everywhere = DIMENSIONS in senses and senses[DIMENSIONS].verdict is Verdict.CONFIRMED
@@ -167,24 +129,24 @@ def check(
         tolerance=standard.tolerance,
         sizes=sizes,
         seed=seed,
-        passed=verdict is Verdict.CONFIRMED,
-        verdict=verdict,
-        scope=request.scope_in_words(scope, is_own=cases is not None, is_everywhere=is_everywhere),
-        diagnosis=" ".join([*sentences, *summary.of_other_modes(senses)]),
-        causes=[Cause(cause) for cause in causes],
+        passed=gate.verdict is Verdict.CONFIRMED,
+        verdict=gate.verdict,
+        scope=request.scope_in_words(judgement.scope, is_own=cases is not None, is_everywhere=is_everywhere),
+        diagnosis=gate.paragraph,
+        causes=[Cause(cause) for cause in gate.causes],
         pointwise=senses["pointwise"],
         weak=senses["weak"],
         spectral=senses["spectral"],
         orientation=senses.get(ORIENTATION),
         dimensions=senses.get(DIMENSIONS),
-        limit=fitted[scope[0].manifold.dim],
+        limit=fitted[judgement.scope[0].manifold.dim],
         limits=fitted,
         laws=tried,
-        conditions=borne,
+        conditions=dict(gate.conditions),
         problems=[problem.finding(case) for case, problem in problems.items()],
         traceback=next((each.failure.traceback for each in problems.values() if each.failure.traceback), ""),
         skipped=[f"{name}: {reason}" for name, reason in (declined | skipped).items()],
-        notes=notes,
+        notes=gate.notes,
         cells={case.name: saved_cells(case, evidence, judgement.spectra) for case in taken},
         portraits={
             case.name: cell.portrait for case in taken for cell in evidence.cells[case] if cell.portrait

@@ -2,9 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Self
 
+from beltrami._core.errors import InputError
 from beltrami.convergence.check.evidence import Evidence
 from beltrami.convergence.check.modes import MODES, POINTWISE, SPECTRAL, WEAK, Mode, Sense, judged, unmeasured
+from beltrami.convergence.check.orientation import ORIENTATION, orientation
+from beltrami.convergence.check.request import DIMENSIONS
 from beltrami.convergence.inference.consistency import Decision, Standard
 from beltrami.convergence.inference.finding import Verdict
 from beltrami.convergence.measure.case import Case
@@ -21,6 +25,25 @@ class Judgement:
     required: Sequence[str]
     standard: Standard
 
+    @classmethod
+    def of(
+        cls,
+        evidence: Evidence,
+        spectra: Evidence | None,
+        binds_all: bool,
+        required: Sequence[str],
+        standard: Standard,
+    ) -> Self:
+        """Set apart the cases that the estimator declines, and those in other dimensions unless it ``binds_all``."""
+        taken = [case for case in evidence.probes if not evidence.reason_to_skip(case)]
+        if not taken:
+            reasons = "; ".join(map(evidence.reason_to_skip, evidence.probes))
+            raise InputError(f"the estimator takes none of the cases: {reasons}")
+        scope = [case for case in taken if binds_all or case.is_surface_in_space] or taken
+        return cls(
+            evidence, spectra, scope, [case for case in taken if case not in scope], required, standard
+        )
+
     def settle(self) -> None:
         """Draw more clouds wherever something that is required is undecided."""
         for cases in (self.scope, self.beyond):
@@ -33,8 +56,18 @@ class Judgement:
                 list(spectra.probes), lambda case: SPECTRAL.decisions(spectra, case, self.standard)
             )
 
-    def sense(self, name: str) -> Sense:
-        """Give the verdict on one mode, within the scope."""
+    def senses(self, seed: int) -> dict[str, Sense]:
+        """Give the verdict on each mode within the scope, and that on the cases beyond it."""
+        senses = {name: self._sense(name) for name in MODES}
+        if ORIENTATION in self.evidence.adapter.quantity.convergence_modes:
+            senses[ORIENTATION] = orientation(self.evidence, self.scope, seed)
+        if self.beyond:
+            senses[DIMENSIONS] = judged(self._modes[0], self.evidence, self.beyond, self.standard)
+        elif DIMENSIONS in self.required:
+            senses[DIMENSIONS] = unmeasured("it takes no case of another dimension")
+        return senses
+
+    def _sense(self, name: str) -> Sense:
         if name not in self.evidence.adapter.quantity.convergence_modes:
             return unmeasured("that mode is for Laplacians")
         if MODES[name] is not SPECTRAL:
@@ -44,10 +77,6 @@ class Judgement:
         if not any(self.spectra.cells.values()):
             return unmeasured("it takes a known spectrum, and three sizes of up to 16,000 points")
         return judged(SPECTRAL, self.spectra, list(self.spectra.probes), self.standard)
-
-    def dimensions(self) -> Sense | None:
-        """Give the verdict on the cases beyond the scope: weak if only that is required, and otherwise pointwise."""
-        return judged(self._modes[0], self.evidence, self.beyond, self.standard) if self.beyond else None
 
     def refuted(self, cases: Sequence[Case]) -> dict[Case, list[str]]:
         """Give the cases on which the error at the points is refuted, each with the names of what failed."""

@@ -66,7 +66,7 @@ def by_dimension(evidence: Evidence, cases: Sequence[Case], expected: Limit) -> 
 def _limit(evidence: Evidence, case: Case, metric: Metric) -> Estimate | None:
     """Extrapolate a number of a case, in the ways that its bias allows."""
     cells = evidence.usable(case)
-    bias = POINTWISE.bias(cells)
+    bias = POINTWISE.bias(evidence, case)
     if bias is None or metric not in cells[0].metrics:
         return None
     values = [[cell.metrics[metric] for cell in cells if cell.size == size] for size in bias.sizes]

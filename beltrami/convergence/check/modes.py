@@ -25,18 +25,24 @@ class Mode(NamedTuple):
     width: Metric  # is proportional to the bandwidth, where it is measured
     watches: tuple[Watch, ...] = ()
 
-    def bias(self, cells: Sequence[Cell]) -> Bias | None:
+    def bias(self, evidence: Evidence, case: Case) -> Bias | None:
         """Estimate the bias, if enough sizes have independent clouds."""
+        cells = [cell for cell in evidence.usable(case) if self.error in cell.metrics]
         parts = _signed_energies(cells) if self.error is Metric.WEAK else signed_errors(cells)
         if not parts or len(parts[0].sizes) < FEWEST_SIZES:
             return None
+        if not case.is_random:
+            # All of the error is bias. But a grid's pattern changes with N, so only its length is followed.
+            parts = [
+                SignedErrors([cell.size for cell in cells], [[cell.metrics[self.error]] for cell in cells])
+            ]
         return Bias(parts, curves(cells).get(self.width))
 
     def consistent(self, evidence: Evidence, case: Case, standard: Standard) -> Decision | None:
         """Judge the error and its bias on a case, if they were measured."""
-        cells = [cell for cell in evidence.usable(case) if self.error in cell.metrics]
-        bias = self.bias(cells)
-        return consistency(str(case), curves(cells)[self.error], bias, standard) if bias else None
+        if (bias := self.bias(evidence, case)) is None:
+            return None
+        return consistency(str(case), curves(evidence.usable(case))[self.error], bias, standard)
 
     def decisions(self, evidence: Evidence, case: Case, standard: Standard) -> Iterator[Decision]:
         """Judge a case's error, and then the errors that a norm hides. Each of those is filed under its name."""

@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 
 from beltrami._core import checks, saved
-from beltrami._core.arrays import Array
 from beltrami._core.errors import InputError, warn
 from beltrami._core.limit import Limit
 from beltrami._core.records import Record, optional
@@ -19,8 +18,8 @@ from beltrami.convergence.check.evidence import Evidence
 from beltrami.convergence.check.laws import Law
 from beltrami.convergence.check.limits import FittedLimit
 from beltrami.convergence.check.modes import MODES, Sense
+from beltrami.convergence.check.plan import Plan, Trend, plan_for
 from beltrami.convergence.inference.consistency import FEWEST_SIZES
-from beltrami.convergence.inference.curve import Curve, Estimate
 from beltrami.convergence.inference.finding import Finding, Verdict
 from beltrami.convergence.inference.intervals import at_most
 from beltrami.convergence.measure.case import Case
@@ -31,40 +30,6 @@ from beltrami.plotting.panel import Drawable, Panel, Series
 FORMAT = 1
 _SLACK = 1.1  # by which an error may exceed its baseline's, on the same clouds
 _ROUNDING = 1e-12  # and by which it may where both are next to zero
-_LATE = 16  # a plan also allows for the slope over the sizes within this factor of the largest
-_SLOWEST = -1e-3  # a slope, and
-_FARTHEST = 100  # a logarithm of a number of points, which keep a hopeless plan finite
-
-
-@dataclass(frozen=True, repr=False)
-class Plan(Record):
-    """The points that a target error takes, on the case that needs most, with a 95% range."""
-
-    points: float
-    low: float
-    high: float
-    case: str
-    extrapolated: bool
-
-    def __repr__(self) -> str:
-        beyond = ", extrapolated" if self.extrapolated else ""
-        return f"about {self.points:,.0f} points on the {self.case} ({self.low:,.0f} to {self.high:,.0f}{beyond})"
-
-
-class Trend:
-    """One number of a check, by cell in ``sizes`` and ``values``, and by size in ``steps`` and ``means``."""
-
-    def __init__(self, sizes: Array, values: Array) -> None:
-        self.sizes = sizes
-        self.values = values
-        self.steps = np.unique(sizes)
-        self.curve = Curve(self.steps, [values[sizes == size] for size in self.steps])
-        self.means = self.curve.means
-        self.last = float(self.means[-1]) if len(sizes) else math.nan
-
-    def slope(self, span: float = math.inf) -> Estimate:
-        """Fit the slope of log value on log N, over the sizes within this factor of the largest."""
-        return self.curve[min(int((self.steps < self.steps[-1] / span).sum()), len(self.steps) - 2) :].slope()
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -125,7 +90,9 @@ class Check(Record, Drawable):
             )
         trends = {name: self.trend(name) for name in ([case] if case else self._cases_in_scope)}
         plans = [
-            _plan(name, trend, target) for name, trend in trends.items() if len(trend.steps) >= FEWEST_SIZES
+            plan_for(name, trend, target)
+            for name, trend in trends.items()
+            if len(trend.steps) >= FEWEST_SIZES
         ]
         plan = max(plans, key=lambda plan: plan.points)
         if plan.extrapolated:
@@ -279,16 +246,3 @@ def _rise(old: Trend, new: Trend) -> str:
     if at_most("", after, _SLACK * before + _ROUNDING).verdict is Verdict.CONFIRMED:
         return ""
     return f"rose from {before:.3g} to {after:.3g}"
-
-
-def _plan(case: str, trend: Trend, target: float) -> Plan:
-    """Go from the size whose error is nearest the target, along the slopes that the cells allow."""
-    gaps = math.log(target) - np.log(np.maximum(trend.means, np.finfo(float).tiny))
-    nearest = np.argmin(np.abs(gaps))
-    slope = trend.slope()
-    slopes = np.minimum([slope.value, *slope.interval(), trend.slope(_LATE).value], _SLOWEST)
-    scatter = slope.standard_error * math.sqrt(len(trend.sizes)) * np.log(trend.sizes).std()
-    reaches = gaps[nearest] + 2 * scatter * np.array([[0], [-1], [1]])
-    sizes = np.ceil(trend.steps[nearest] * np.exp(np.minimum(reaches / slopes, _FARTHEST)))
-    inside = trend.steps[0] <= sizes[0, 0] <= trend.steps[-1]
-    return Plan(float(sizes[0, 0]), float(sizes.min()), float(sizes.max()), case, not inside)

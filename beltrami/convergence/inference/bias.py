@@ -32,7 +32,7 @@ class SignedErrors:
     def __init__(self, sizes: Sequence[float], vectors: ArrayLike) -> None:
         steps, counts = np.unique(sizes, return_counts=True)
         # Only inner products matter, so the vectors are written in a basis of their own span.
-        coordinates = np.linalg.qr(np.transpose(vectors), mode="r").T
+        coordinates = np.transpose(np.linalg.qr(np.transpose(vectors), mode="r"))
         self.sizes = steps[counts > 1]
         self.clouds = [coordinates[np.equal(sizes, size)] for size in self.sizes]
         self.counts = counts[counts > 1]

@@ -48,7 +48,7 @@ def consistency(case: str, error: Curve, bias: Bias, standard: Standard) -> Deci
     if _is_within(last, standard.negligible):
         numbers = {"last": last, "low": 0, "high": standard.negligible}
         return Decision(replace(finding, measured=f"{seen}, which is negligible", numbers=numbers), False)
-    outcome = _outcome(error, bias, standard)
+    outcome = _Test(error, bias, standard).outcome()
     if outcome.verdict is Verdict.REFUTED and error.x[-1] < _FEWEST_POINTS:
         outcome = outcome._replace(
             verdict=Verdict.INCONCLUSIVE, reason=f"so few points cannot show a limit. {_LARGER}"
@@ -73,51 +73,74 @@ class _Outcome(NamedTuple):
     is_open: bool = False
 
 
-def _outcome(error: Curve, bias: Bias, standard: Standard) -> _Outcome:
-    words = standard.in_words
-    low, high = bias.limit.interval()
-    limit = {"value": bias.limit.value, "low": low, "high": high}
-    tends_to = f"its bias tends to {words(bias.limit.value)} (from {words(low)} to {words(high)})"
-    pinned = between("", bias.limit, -math.inf, standard.tolerance).verdict
-    is_small = _is_within(error.replicates[-1].max(), standard.tolerance)
-    has_bias = is_shown_above(bias.last, standard.negligible**2)
+class _Test:
+    """The test of consistency on an error that is more than rounding."""
 
-    def undecided(what: str, reason: str) -> _Outcome:
-        return _Outcome(Verdict.INCONCLUSIVE, what, limit, f"{reason}. {_LARGER}", is_open=True)
-
-    if has_bias and pinned is not Verdict.CONFIRMED and _is_on_its_way(error, bias):
-        return undecided(
-            tends_to, f"it is still falling, and that does not pin it to {words(standard.tolerance)}"
+    def __init__(self, error: Curve, bias: Bias, standard: Standard) -> None:
+        self.error = error
+        self.bias = bias
+        self.standard = standard
+        self.low, self.high = bias.limit.interval()
+        self.pinned = between("", bias.limit, -math.inf, standard.tolerance).verdict
+        self.last = float(error.replicates[-1].max())
+        self.is_small = _is_within(self.last, standard.tolerance)
+        self.has_bias = is_shown_above(bias.last, standard.negligible**2)
+        # A small bias that has crossed zero may be at the top of a hump, from which a slower term takes it down.
+        self.bias_may_stay = self.has_bias and not (
+            self.pinned is Verdict.CONFIRMED and bias.has_crossed_zero
         )
-    # A small bias that has crossed zero may be at the top of a hump, from which a slower term takes it down again.
-    may_stay = has_bias and not (pinned is Verdict.CONFIRMED and bias.has_crossed_zero)
-    bias_level = _level("its bias", bias.curve, words) if may_stay and _stays(bias.curve, is_small) else None
-    error_level = _level("it", error, words) if _stays(error, is_small) else None
-    if level := error_level or bias_level:
-        most = max(high, level.numbers["high"])
-        if not standard.allows_a_floor:
-            is_slight = _is_within(most, standard.tolerance)
+
+    def outcome(self) -> _Outcome:
+        """Look for a refutation first, and then for whatever stands in the way of a pass."""
+        words = self.standard.in_words
+        tolerance = self.standard.tolerance
+        unpinned = f"that does not pin it to {words(tolerance)}"
+        if self.has_bias and self.pinned is not Verdict.CONFIRMED and _is_on_its_way(self.error, self.bias):
+            return self._undecided(f"it is still falling, and {unpinned}")
+        level = self._level()
+        if level and not (self.standard.allows_a_floor and _is_within(level.numbers["low"], tolerance)):
+            is_slight = _is_within(max(self.high, level.numbers["high"]), tolerance)
             return level._replace(reason="an explicit tolerance= would allow that" if is_slight else "")
-        if not _is_within(level.numbers["low"], standard.tolerance):
-            return level
-    if pinned is Verdict.REFUTED:
-        return _Outcome(Verdict.REFUTED, tends_to, limit)
-    if pinned is Verdict.INCONCLUSIVE:
-        return undecided(tends_to, f"that does not pin it to {words(standard.tolerance)}")
-    if not is_small and not _falls(error):
-        return undecided(tends_to, "the error is not shown to fall")
-    if not is_small and not _is_within(floor := _floor_under(error), standard.tolerance):
-        return undecided(tends_to, f"the error bends as if towards a floor of {words(floor)} or more")
-    if level:
-        if not _is_within(most, standard.tolerance) or "level" not in level.numbers:
-            return undecided(level.words, f"that does not pin it to {words(standard.tolerance)}")
+        if self.pinned is Verdict.REFUTED:
+            return self._of_the_limit(Verdict.REFUTED)
+        if self.pinned is Verdict.INCONCLUSIVE:
+            return self._undecided(unpinned)
+        if not self.is_small and not _falls(self.error):
+            return self._undecided("the error is not shown to fall")
+        if not self.is_small and not _is_within(floor := _floor_under(self.error), tolerance):
+            return self._undecided(f"the error bends as if towards a floor of {words(floor)} or more")
+        if level is None:
+            return self._vanishing()
+        most = max(self.high, level.numbers["high"])
+        if "level" not in level.numbers or not _is_within(most, tolerance):
+            return self._undecided(unpinned)._replace(words=level.words)
         return level._replace(verdict=Verdict.CONFIRMED, numbers=level.numbers | {"high": most})
-    # Noise that is not seen to fall is part of the limit. A bias that is not seen to fall is worth a closer look.
-    high = high if _falls(error) else max(high, float(error.replicates[-1].max()))
-    is_open = may_stay and not standard.allows_a_floor and not end_of(bias.curve).slope().value < USEFUL
-    return _Outcome(
-        Verdict.CONFIRMED, f"in the limit it is below {words(high)}", limit | {"high": high}, is_open=is_open
-    )
+
+    def _level(self) -> _Outcome | None:
+        """Report the error if it stays, or else the bias if that does."""
+        if _stays(self.error, self.is_small):
+            return _at_its_level("it", self.error, self.standard.in_words)
+        if self.bias_may_stay and _stays(self.bias.curve, self.is_small):
+            return _at_its_level("its bias", self.bias.curve, self.standard.in_words)
+        return None
+
+    def _vanishing(self) -> _Outcome:
+        """Pass the case. Noise that is not seen to fall counts in its bound."""
+        bound = self.high if _falls(self.error) else max(self.high, self.last)
+        words = f"in the limit it is below {self.standard.in_words(bound)}"
+        # More clouds may yet show a floor under a bias that does not seem to fall.
+        seeks_a_floor = self.bias_may_stay and not self.standard.allows_a_floor
+        is_open = seeks_a_floor and not end_of(self.bias.curve).slope().value < USEFUL
+        numbers = {"value": self.bias.limit.value, "low": self.low, "high": bound}
+        return _Outcome(Verdict.CONFIRMED, words, numbers, is_open=is_open)
+
+    def _of_the_limit(self, verdict: Verdict) -> _Outcome:
+        numbers = {"value": self.bias.limit.value, "low": self.low, "high": self.high}
+        value, low, high = map(self.standard.in_words, numbers.values())
+        return _Outcome(verdict, f"its bias tends to {value} (from {low} to {high})", numbers)
+
+    def _undecided(self, reason: str) -> _Outcome:
+        return self._of_the_limit(Verdict.INCONCLUSIVE)._replace(reason=f"{reason}. {_LARGER}", is_open=True)
 
 
 def follows(case: str, curve: Curve, allowance: float, typical: Curve, standard: Standard) -> Decision:
@@ -181,7 +204,7 @@ def _floor_under(error: Curve) -> float:
     return math.sqrt(least) if least > error.means[-1] ** 2 / 4 else 0
 
 
-def _level(name: str, curve: Curve, words: Callable[[float], str]) -> _Outcome:
+def _at_its_level(name: str, curve: Curve, words: Callable[[float], str]) -> _Outcome:
     """Report the level at which a curve stays, or to which it has grown, as a refutation."""
     last = float(curve.means[-1])
     end = end_of(curve)

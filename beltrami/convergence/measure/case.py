@@ -118,7 +118,7 @@ class Case:
         """Whether the second half of the test functions varies faster than the first, which shows a bandwidth."""
         return not self.functions
 
-    @property
+    @cached_property
     def is_random(self) -> bool:
         """Whether replicates differ, which those of a grid without noise do not."""
         return bool(self.noise or self.value_noise) or not np.array_equal(

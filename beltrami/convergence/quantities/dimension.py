@@ -10,7 +10,7 @@ from beltrami.convergence.measure.fit import Fit, Inputs
 from beltrami.convergence.measure.quantity import Metric, Quantity, Repair, Trial
 from beltrami.manifolds.sample import Sample
 
-_MISCOUNT = 0.4  # the most by which a ratio such as k/(k - 1) differs from 1
+_FEWEST_NEIGHBOURS = 5  # a ratio k/(k - 1) with a smaller k is a factor like any other
 
 
 class Dimension(Quantity):
@@ -36,7 +36,7 @@ class Dimension(Quantity):
     def repairs(self, dim: int) -> Iterator[Repair]:
         words = "it gives the dimension plus that of the normal space"
         yield Repair("uses the ambient dimension", words, lambda trial: trial.answer - _codimension(trial))
-        yield Repair("off by one in k", _miscounted, _recounted, start=(1,))
+        yield Repair("off by one in k", _miscounted, _recounted, start=(0.95,))
 
 
 def _codimension(trial: Trial) -> int:
@@ -44,7 +44,7 @@ def _codimension(trial: Trial) -> int:
 
 
 def _recounted(trial: Trial, factor: float) -> Array:
-    return trial.answer * float(np.clip(factor, 1 / (1 + _MISCOUNT), 1 / (1 - _MISCOUNT)))
+    return trial.answer * float(np.clip(factor, 1 - 1 / _FEWEST_NEIGHBOURS, 1))
 
 
 def _miscounted(factor: float) -> str:

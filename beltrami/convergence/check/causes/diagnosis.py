@@ -11,12 +11,13 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from beltrami._core.errors import InputError
+from beltrami.convergence.check.bench import Bench
 from beltrami.convergence.check.causes import experiments, repairs
 from beltrami.convergence.check.causes.names import Cause
-from beltrami.convergence.check.causes.repairs import Complaint, Proof, Row
+from beltrami.convergence.check.causes.rows import Complaint, Proof, Row
 from beltrami.convergence.check.causes.symptoms import JUDGING, Errors, Examination, Repaired, Symptom
 from beltrami.convergence.check.evidence import Evidence
-from beltrami.convergence.check.laws import LAWS, Bench, Law
+from beltrami.convergence.check.laws import LAWS, Law
 from beltrami.convergence.inference.consistency import Standard
 from beltrami.convergence.measure.case import Case
 from beltrami.convergence.measure.fields import far_apart
@@ -67,7 +68,8 @@ def of_the_error(
 
 def of_the_laws(laws: Sequence[Law], bench: Bench) -> dict[str, str]:
     """Give the cause of the first broken law that counts. Digits that are lost to an offset have their own."""
-    for law in (law for law in laws if law.counts and not law.holds):
+    broken = [law for law in laws if law.counts and not law.holds]
+    for law in sorted(broken, key=lambda law: LAWS[law.name].cause != Cause.STATE)[:1]:
         cause = LAWS[law.name].cause
         with suppress(InputError):
             if cause == Cause.FAR or bench.is_lost_in_the_offset(law.name):

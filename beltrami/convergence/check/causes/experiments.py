@@ -9,8 +9,8 @@ from scipy.spatial import KDTree
 
 from beltrami._core.arrays import Array, Indices
 from beltrami.convergence.check import changes
+from beltrami.convergence.check.bench import Bench
 from beltrami.convergence.check.changes import DIM
-from beltrami.convergence.check.laws import Bench
 from beltrami.convergence.inference.trend import USEFUL
 from beltrami.convergence.measure.adapter import Adapter
 from beltrami.convergence.measure.fields import far_apart

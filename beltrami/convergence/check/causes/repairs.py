@@ -5,94 +5,35 @@ A repair changes the input that an estimator gets, its answer, or which of its e
 
 import functools
 import math
-from collections.abc import Callable, Iterator
 from dataclasses import replace
-from enum import Enum
-from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from scipy import optimize
 
 from beltrami._core.arrays import Array
 from beltrami.convergence.check import battery, changes
 from beltrami.convergence.check.causes import experiments
 from beltrami.convergence.check.causes.names import Cause
-from beltrami.convergence.check.causes.symptoms import FITTING, Errors, Examination, Repaired, Symptom
-from beltrami.convergence.check.laws import LAWS, Bench
+from beltrami.convergence.check.causes.of_numbers import of_any_number
+from beltrami.convergence.check.causes.rows import (
+    Complaint,
+    Outcome,
+    Proof,
+    Row,
+    of_answer,
+    of_case,
+    of_errors,
+    of_input,
+    with_probes,
+)
+from beltrami.convergence.check.causes.symptoms import FITTING, Errors, Repaired, Symptom
+from beltrami.convergence.check.laws import LAWS
 from beltrami.convergence.measure.case import Case
 from beltrami.convergence.measure.fields import projection
 from beltrami.convergence.measure.loop import curves
 from beltrami.convergence.measure.probe import EstimatorProbe
-from beltrami.convergence.measure.quantity import Metric, Quantity, Repair, Trial, lengths
+from beltrami.convergence.measure.quantity import Metric, Quantity, Repair, lengths
 
 _LEAP = 3  # times the error at the size before, which no chance and no steady growth gives
-_REFERENCE_SIZE = 10_000  # points, at which a factor that changes with N is fitted
-_POWERS = {"square": 2, "root": 0.5, "reciprocal": -1}
-
-
-class Complaint(NamedTuple):
-    """What is to be explained: a symptom of an estimator as repaired so far, on some cases, the worst first."""
-
-    examination: Examination
-    bench: Bench
-    subject: Repaired
-    symptom: Symptom
-    cases: list[Case]
-
-
-Outcome: TypeAlias = (
-    tuple[Repaired, str] | None
-)  # the repaired estimator and the fault in words, if a row applies
-
-
-class Proof(Enum):
-    """What a repair has to do to the symptom, on the clouds that judge it."""
-
-    CURE = "leave at most a fifth of it, or at most half if that is on its way out"
-    HALVE = (
-        "leave at most half of it"  # where other evidence points to the cause, or it only splits the error
-    )
-    END = "leave nothing that stays"  # where it takes something off almost any error
-    NONE = "nothing more, since the row has measured that itself"
-
-
-class Row(NamedTuple):
-    """A cause, and the repair that tests it."""
-
-    cause: str
-    apply: Callable[[Complaint], Outcome]
-    proof: Proof = Proof.CURE
-
-
-def table(quantity: Quantity, dim: int) -> list[Row]:
-    """Give the rows for a quantity. The first that explains an error is named."""
-    sign = Repair(Cause.SIGN, "it estimates the negative of what is expected", lambda trial: -trial.answer)
-    much_larger = functools.partial(_enlarged, 32)
-    return [
-        _of_case("wrong under noise", _DECLARED_NOISE, noise=0, value_noise=0),
-        _of_case("wrong among outliers", "it is misled by the outliers that the case declares", outliers=0),
-        _of_errors(Cause.LAST_ROWS, _LAST_ROWS, _first_rows),
-        *map(_of_answer, quantity.repairs(dim)),
-        _of_answer(sign),
-        Row(Cause.LAW, functools.partial(_breach, "permutation", changes.shuffle), Proof.NONE),
-        _of_case(Cause.DENSITY, "it is right only where the points are evenly spread", density=None),
-        _of_errors(Cause.PRECISION, _ROUNDS, _smooth_part, Proof.HALVE, only_if=_rounds_its_input),
-        _of_input(Cause.EPSILON, _EPSILON, much_larger, only_if=_grows),
-        _of_input(_ORIGIN, _CENTRED, experiments.in_centred_patches, only_if=_feels_the_origin),
-        Row(Cause.BREAK, _leap, Proof.NONE),
-        _of_errors(Cause.OUTLIERS, "the error lies at under 2% of the points", _best_rows, Proof.END),
-        _of_input(Cause.BANDWIDTH, _FIXED_LENGTH, functools.partial(_enlarged, 2), Proof.HALVE, _reach_stays),
-        _of_input(Cause.BANDWIDTH, _FIXED_SHARE, experiments.in_patches, Proof.HALVE, _reach_stays),
-        _of_errors(Cause.VARIANCE, _NOISE, _smooth_part, Proof.HALVE, only_if=_is_noise_that_stays),
-        Row(Cause.LAW, functools.partial(_breach, "rigid-motion", changes.turn), Proof.NONE),
-        Row("assumes its units", _in_its_own_units),
-        _of_input("a width tied to the spacing", _TIED, _evenly_sampled, Proof.HALVE, _shows_on_even_points),
-        *map(_of_answer, _of_any_number(quantity)),
-        Row(Cause.CURVATURE, _on_a_flat_shape, Proof.END),
-        _of_input(Cause.EPSILON, _EPSILON, much_larger),
-    ]
-
-
 _DECLARED_NOISE = "it does not average out the noise that the case declares, which takes ever more neighbours"
 _LAST_ROWS = "the error lies in the last rows, as when a last batch is dropped"
 _ORIGIN = "depends on the origin"
@@ -104,141 +45,40 @@ _NOISE = (
     "too fast, or the weights suit averages and not single points"
 )
 _TIED = (
-    "most of the error goes when the points are evenly spaced. A width that is a fixed multiple of the spacing never averages "
-    "out their irregularity"
+    "most of the error goes when the points are evenly spaced. A width that is a fixed multiple of the spacing "
+    "never averages out their irregularity"
 )
 _FIXED_LENGTH = "the error shrinks when the shape is doubled, so some width is a fixed length"
 _FIXED_SHARE = "the error shrinks on small patches of the cloud, so some width is a fixed share of the whole"
 
 
-def _of_answer(repair: Repair) -> Row:
-    """Make the row of a repair of the answer. Its amounts are fitted on all cases at once."""
-
-    def apply(given: Complaint) -> Outcome:
-        def repaired(amounts: Array) -> Repaired:
-            return given.subject.then(lambda trial: repair.undo(trial, *amounts))
-
-        def residuals(amounts: Array) -> Array:
-            errors = repaired(amounts).errors
-            return np.concatenate(
-                [given.examination.residuals(given.symptom, errors, case) for case in given.cases]
-            )
-
-        amounts = np.array(repair.start, float)
-        if repair.start:
-            amounts = optimize.least_squares(residuals, amounts, method="lm", max_nfev=24, ftol=1e-3).x
-        if repair.least and abs(amounts[-1]) < repair.least:
-            return None
-        return repaired(amounts), repair.words(*amounts) if callable(repair.words) else repair.words
-
-    return Row(repair.cause, apply, Proof.HALVE if repair.is_evident else Proof.CURE)
-
-
-def _of_input(
-    cause: str,
-    words: str,
-    change: Callable[[EstimatorProbe], EstimatorProbe],
-    proof: Proof = Proof.CURE,
-    only_if: Callable[[Complaint], bool] = lambda given: True,
-) -> Row:
-    """Make the row of a change to the input."""
-
-    def apply(given: Complaint) -> Outcome:
-        if not only_if(given):
-            return None
-        return _with_probes(
-            given, {case: change(given.subject.probes[case]) for case in given.examination.cases}, words
-        )
-
-    return Row(cause, apply, proof)
-
-
-def _of_case(cause: str, words: str, **settings: object) -> Row:
-    """Make the row of a change to the settings of the cases."""
-    return _of_input(cause, words, lambda probe: probe.on(**settings))
-
-
-def _of_errors(
-    cause: str,
-    words: str,
-    step: Callable[[Errors], Array],
-    proof: Proof = Proof.CURE,
-    only_if: Callable[[Complaint], bool] = lambda given: True,
-) -> Row:
-    """Make the row of a change to which errors count."""
-
-    def apply(given: Complaint) -> Outcome:
-        return (
-            (replace(given.subject, of_errors=(*given.subject.of_errors, step)), words)
-            if only_if(given)
-            else None
-        )
-
-    return Row(cause, apply, proof)
-
-
-def _with_probes(given: Complaint, probes: dict[Case, EstimatorProbe], words: str) -> Outcome:
-    if probes[given.cases[0]] is given.subject.probes[given.cases[0]]:
-        return None
-    return replace(given.subject, probes={**given.subject.probes, **probes}), words
-
-
-def _of_any_number(quantity: Quantity) -> Iterator[Repair]:
-    """Give the repairs of an answer that is a number or a tensor, and not a direction or a span."""
-    if quantity.is_a_span or (quantity.error_name and quantity.axes):
-        return
-    yield Repair("clipped", "it is right between two bounds, and stops at them", _unclipped)
-    yield Repair(
-        Cause.FACTOR,
-        lambda factor: f"it gives {1 / factor:.3g} times what is expected",
-        lambda trial, factor: factor * trial.answer,
-        start=(1,),
-    )
-    yield Repair(
-        Cause.OFFSET,
-        lambda offset: f"it gives the truth {'less' if offset < 0 else 'plus'} {abs(offset):.3g}",
-        lambda trial, offset: trial.answer - offset,
-        start=(0,),
-    )
-    for name, power in _POWERS.items() if not quantity.takes_functions else ():
-        yield Repair(Cause.POWER, f"it gives the {name} of the truth", functools.partial(_root, power))
-    yield Repair(
-        Cause.FACTOR,
-        lambda factor, exponent: (
-            f"its scale goes as N^{-exponent:.2f}, and is {1 / factor:.3g} at N = {_REFERENCE_SIZE:,}"
-        ),
-        lambda trial, factor, exponent: (
-            factor * (len(trial.answer) / _REFERENCE_SIZE) ** exponent * trial.answer
-        ),
-        start=(1, 0),
-        least=0.1,
-    )
-    yield Repair(
-        Cause.DENSITY,
-        lambda factor, power: (
-            f"it gives {1 / factor:.3g} p^{-power:.2f} times what is expected, for the density p"
-        ),
-        lambda trial, factor, power: (
-            (factor * trial.sample.density(trial.sample) ** power * trial.answer.T).T
-        ),
-        start=(1, 0),
-        least=0.1,
-    )
-
-
-def _unclipped(trial: Trial) -> Array:
-    """Put the truth in the place of the least and the largest answer, which a clipped estimator gives often."""
-    is_below = (trial.answer == trial.answer.min()) & (trial.truth < trial.answer)
-    is_above = (trial.answer == trial.answer.max()) & (trial.truth > trial.answer)
-    return (
-        trial.answer
-        if (is_below | is_above).all()
-        else np.where(is_below | is_above, trial.truth, trial.answer)
-    )
-
-
-def _root(power: float, trial: Trial) -> Array:
-    return np.asarray(np.sign(trial.truth) * np.abs(trial.answer) ** (1 / power))
+def table(quantity: Quantity, dim: int) -> list[Row]:
+    """Give the rows for a quantity. The first that explains an error is named."""
+    sign = Repair(Cause.SIGN, "it estimates the negative of what is expected", lambda trial: -trial.answer)
+    much_larger = functools.partial(_enlarged, 32)
+    return [
+        of_case("wrong under noise", _DECLARED_NOISE, noise=0, value_noise=0),
+        of_case("wrong among outliers", "it is misled by the outliers that the case declares", outliers=0),
+        of_errors(Cause.LAST_ROWS, _LAST_ROWS, _first_rows),
+        *map(of_answer, quantity.repairs(dim)),
+        of_answer(sign),
+        Row(Cause.LAW, functools.partial(_breach, "permutation", changes.shuffle), Proof.NONE),
+        of_case(Cause.DENSITY, "it is right only where the points are evenly spread", density=None),
+        of_errors(Cause.PRECISION, _ROUNDS, _smooth_part, Proof.HALVE, only_if=_rounds_its_input),
+        of_input(Cause.EPSILON, _EPSILON, much_larger, only_if=_grows),
+        of_input(_ORIGIN, _CENTRED, experiments.in_centred_patches, only_if=_feels_the_origin),
+        Row(Cause.BREAK, _leap, Proof.NONE),
+        of_errors(Cause.OUTLIERS, "the error lies at under 2% of the points", _best_rows, Proof.END),
+        of_input(Cause.BANDWIDTH, _FIXED_LENGTH, functools.partial(_enlarged, 2), Proof.HALVE, _reach_stays),
+        of_input(Cause.BANDWIDTH, _FIXED_SHARE, experiments.in_patches, Proof.HALVE, _reach_stays),
+        of_errors(Cause.VARIANCE, _NOISE, _smooth_part, Proof.HALVE, only_if=_is_noise_that_stays),
+        Row(Cause.LAW, functools.partial(_breach, "rigid-motion", changes.turn), Proof.NONE),
+        Row("assumes its units", _in_its_own_units),
+        of_input("a width tied to the spacing", _TIED, _evenly_sampled, Proof.HALVE, _shows_on_even_points),
+        *map(of_answer, of_any_number(quantity)),
+        Row(Cause.CURVATURE, _on_a_flat_shape, Proof.END),
+        of_input(Cause.EPSILON, _EPSILON, much_larger),
+    ]
 
 
 def _first_rows(errors: Errors) -> Array:
@@ -353,7 +193,7 @@ def _in_its_own_units(given: Complaint) -> Outcome:
         f"its answer has the wrong unit, by a length to the power {power:.2g}, and so is right for one size of each "
         "shape only. That happens when a cloud is normalised and the answer is never scaled back"
     )
-    return _with_probes(given, probes, words)
+    return with_probes(given, probes, words)
 
 
 def _on_a_flat_shape(given: Complaint) -> Outcome:
@@ -368,6 +208,6 @@ def _on_a_flat_shape(given: Complaint) -> Outcome:
         or not all(case.is_curved for case in given.cases)
     ):
         return None
-    return _with_probes(
+    return with_probes(
         given, dict.fromkeys(given.cases, flat), "it converges on the flat torus, and on no curved shape"
     )

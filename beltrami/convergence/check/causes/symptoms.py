@@ -87,7 +87,7 @@ class Examination:
 
     def __init__(self, evidence: Evidence, cases: list[Case]) -> None:
         self.evidence = evidence
-        self._biases = {case: bias for case in cases if (bias := POINTWISE.bias(evidence.usable(case)))}
+        self._biases = {case: bias for case in cases if (bias := POINTWISE.bias(evidence, case))}
         self.cases = list(self._biases)
 
     def sizes(self, case: Case) -> tuple[int, int]:
