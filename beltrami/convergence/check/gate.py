@@ -100,9 +100,12 @@ class Gate:
             return f"It meets what is required ({', '.join(required)}). Convergence was not asked for."
         numbers = [finding.numbers for name in modes for finding in self.senses[name].findings]
         bound = f"in the limit the error is below {standard.in_words(max(each['high'] for each in numbers))}"
+        tolerance = standard.in_words(standard.tolerance)
         if levels := [each["level"] for each in numbers if "level" in each]:
-            level, tolerance = map(standard.in_words, (max(levels), standard.tolerance))
+            level = standard.in_words(max(levels))
             return f"Its error levels off at {level}, which the tolerance of {tolerance} allows: {bound}."
+        if standard.allows_a_floor:
+            return f"It is within the tolerance of {tolerance} ({', '.join(modes)}): {bound}."
         return f"It converges ({', '.join(modes)}): {bound}."
 
     def _diagnosed(self) -> dict[str, str]:

@@ -129,8 +129,7 @@ class _Test:
         bound = self.high if _falls(self.error) else max(self.high, self.last)
         words = f"in the limit it is below {self.standard.in_words(bound)}"
         # More clouds may yet show a floor under a bias that does not seem to fall.
-        seeks_a_floor = self.bias_may_stay and not self.standard.allows_a_floor
-        is_open = seeks_a_floor and not end_of(self.bias.curve).slope().value < USEFUL
+        is_open = self.bias_may_stay and not end_of(self.bias.curve).slope().value < USEFUL
         numbers = {"value": self.bias.limit.value, "low": self.low, "high": bound}
         return _Outcome(Verdict.CONFIRMED, words, numbers, is_open=is_open)
 
