@@ -147,7 +147,7 @@ CURVATURE = [
         adapters.meshlab_apss,
         TO_32K,
         "`compute_curvature_and_color_apss_per_vertex()`, given exact normals",
-        "κ₁ + κ₂ from fitted spheres, to colour a cloud",
+        "a mean curvature from fitted spheres, to colour a cloud",
     ),
     Entry(
         "trimesh-measure",
@@ -318,7 +318,7 @@ LAPLACIAN = [
         peers.pydiffmap,
         TO_16K,
         "`DiffusionMap.from_sklearn(alpha=1).construct_Lmat`",
-        "a kernel cut off at 64 neighbours, for embeddings; its own sphere example uses 400",
+        "a kernel of automatic width, for embeddings; its own sphere example sets the width by hand",
         SPECTRA,
     ),
     Entry(
@@ -350,6 +350,7 @@ EIGENVECTORS = [
         TO_16K,
         "`SpectralEmbedding(3, n_neighbors=10)`",
         "an embedding that makes no claim to ignore the density",
+        {"expected": bt.Limit(density_power=-1)},  # that of a graph of the nearest neighbours
     ),
     Entry(
         "pydiffmap-eigenvectors",
@@ -358,7 +359,7 @@ EIGENVECTORS = [
         adapters.pydiffmap_eigenvectors,
         TO_8K,
         "`DiffusionMap.from_sklearn(alpha=1, n_evecs=3)`",
-        "an embedding, from a kernel cut off at 64 neighbours; its own sphere example uses 400",
+        "an embedding, from a kernel of automatic width; its own sphere example sets that by hand",
     ),
 ]
 TABLES = {
@@ -370,6 +371,50 @@ TABLES = {
     "Eigenvectors": EIGENVECTORS,
 }
 ENTRIES = {entry.name: entry for entries in TABLES.values() for entry in entries}
+
+# What the source of each row that fails or levels off shows. The causes in the tables are symptoms of these.
+SOURCES = {
+    (
+        "open3d-normals",
+    ): "It converges, but forms each covariance as E[x²] - E[x]² on raw coordinates, which loses "
+    "digits far from the origin. It promises no range of coordinates. Centre the cloud, or use `open3d.t` in double "
+    "precision.",
+    (
+        "igl-gaussian",
+        "meshlab-discrete",
+    ): "They divide by the mixed Voronoi area, so single vertices of an irregular "
+    "mesh stay wrong under refinement, although averages weighted by area are right. Both promise only a discrete "
+    "curvature.",
+    (
+        "meshlab-apss",
+    ): "`Mean` returns the trace κ₁ + κ₂. The default filter is two spacings wide, which is noisy on "
+    "random samples; one twice as wide takes most of that noise away.",
+    (
+        "potpourri3d-cloud-heat",
+        "potpourri3d-mesh-heat",
+        "igl-heat",
+    ): "The default time step is the square of the "
+    "spacing, which is too short to average out irregular samples, so distances rest 1.5 to 2% short. No constant is "
+    "missing: a longer step takes the error down.",
+    (
+        "skdim-moments",
+    ): "The mean includes the distance to the last neighbour, so with 100 neighbours it reads about "
+    "2% high on a surface. It rounds to the right dimension.",
+    (
+        "robust-laplacian",
+    ): "A sum of k neighbours is divided by k + 1, which draws their centre towards the origin. On "
+    "dense clouds that tips the tangent planes, and area is lost.",
+    (
+        "graphlearning-laplacian",
+        "sklearn-laplacian",
+    ): "A graph of ten neighbours follows the sampling density. Neither "
+    "library claims that it approximates Δ, and the scale is ours, so these verdicts break no promise.",
+    (
+        "pydiffmap-laplacian",
+        "pydiffmap-eigenvectors",
+    ): "The automatic bandwidth covers only a few points, too few for "
+    "α = 1 to remove the density. A larger `epsilon` removes much of the error.",
+}
 
 FAULTS = [
     Fault(
@@ -384,7 +429,7 @@ FAULTS = [
         "pymeshlab",
         "the unit sphere has three mean curvatures",
         'The manual says that both filters use "the curvature of the underlying surface", but RIMLS gives zero. '
-        "The `Mean` of APSS is κ₁ + κ₂. That is a convention in use, but the manual does not state it, and it "
+        "The `Mean` of APSS is κ₁ + κ₂, although its source documents it as half that, and the manual "
         'calls `ApproxMean`, which gives half as much, "an approximation of the mean curvature".',
     ),
     Fault(

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from entries import FAULTS, TABLES, Entry
+from entries import ENTRIES, FAULTS, SOURCES, TABLES, Entry
 from timing import table
 
 import beltrami as bt
@@ -57,12 +57,14 @@ LEGEND = [
 ]
 REMARKS = {
     "Normals": "The error is an angle in radians, whatever the sign.",
-    "Geodesic distance": "The heat method promises an approximation. Its default time step is tied to the "
-    "spacing, so on irregular samples it stays 1.5 to 2% short. No constant is missing from the code: with a time "
-    "step that shrinks more slowly than the spacing's square, it converges.",
     "Laplacian": 'None of the other libraries promises the pointwise mode. A "scaled" matrix claims no scale, and '
     "gets the one constant that makes Δ of the squared distance 4 on average.",
 }
+SOURCES_PREFACE = (
+    "A check sees only symptoms. A model read each row that fails or levels off against the library's source, and "
+    "argued the library's side. For libigl, MeshLab and Open3D it read stored commits of the C++, which may be older "
+    "than the versions that were run."
+)
 FAULTS_PREFACE = (
     "Each script shows a library doing what its manual does not lead one to expect, without beltrami. "
     "The command runs them from "
@@ -106,12 +108,7 @@ class Row:
             return cells | {"Verdict": self.run["death"]}
         is_laplacian = self.entry.quantity == "laplacian"
         return cells | {
-            "Asked": ", ".join(
-                [
-                    *result.require,
-                    *(f"to {most:g}" for most in self.entry.promise.values() if isinstance(most, float)),
-                ]
-            ),
+            "Asked": _asked(self.entry, result),
             "Verdict": _verdict(result),
             "Left": _left(result),
             "Pointwise": str(result.pointwise.verdict) if is_laplacian else "",
@@ -147,6 +144,9 @@ def write(folder, docs):
     for title, each in tables.items():
         parts += [f"## {title}", _filled(REMARKS.get(title, "")), _table(each, common_size)]
     parts += [
+        "## What the sources show",
+        _filled(SOURCES_PREFACE),
+        table(["Rows", "Why"], [[_calls(names), words] for names, words in SOURCES.items()]),
         "## Errors on the sphere",
         "![The pointwise error of every estimator against N](images/gallery-pointwise.png)",
         "![The weak and the spectral error of the Laplacians against N](images/gallery-spectral.png)",
@@ -158,6 +158,10 @@ def write(folder, docs):
     page = docs / "gallery.md"
     page.write_text("\n\n".join(filter(None, parts)) + "\n", encoding="utf-8")
     return page
+
+
+def _calls(names):
+    return "; ".join(f"{ENTRIES[name].library}, {ENTRIES[name].call}" for name in names)
 
 
 def _run(job, folder):
@@ -173,6 +177,12 @@ def _table(rows, common_size):
     cells = [row.cells(common_size) for row in rows]
     headings = [heading for heading in max(cells, key=len) if any(row.get(heading) for row in cells)]
     return table(headings, [[row.get(heading) or NOTHING for heading in headings] for row in cells])
+
+
+def _asked(entry, result):
+    settings = {"tolerance": "to within {:g}", "expected": "against {}"}
+    extras = [form.format(entry.promise[name]) for name, form in settings.items() if name in entry.promise]
+    return ", ".join([*result.require, *extras])
 
 
 def _verdict(result):
