@@ -128,8 +128,9 @@ class _Test:
         """Pass the case. Noise that is not seen to fall counts in its bound."""
         bound = self.high if _falls(self.error) else max(self.high, self.last)
         words = f"in the limit it is below {self.standard.in_words(bound)}"
-        # More clouds may yet show a floor under a bias that does not seem to fall.
-        is_open = self.bias_may_stay and not end_of(self.bias.curve).slope().value < USEFUL
+        # More clouds may yet show a floor under a bias that is not slight and does not seem to fall.
+        is_slight = _is_within(self.bias.last.value, (self.standard.tolerance / 10) ** 2)
+        is_open = self.bias_may_stay and not is_slight and not end_of(self.bias.curve).slope().value < USEFUL
         numbers = {"value": self.bias.limit.value, "low": self.low, "high": bound}
         return _Outcome(Verdict.CONFIRMED, words, numbers, is_open=is_open)
 
