@@ -395,7 +395,8 @@ SOURCES = {
         "igl-heat",
     ): "The default time step is the square of the "
     "spacing, which is too short to average out irregular samples, so distances rest 1.5 to 2% short. No constant is "
-    "missing: a longer step takes the error down.",
+    "missing: a longer step takes the error down. libigl's row is refuted for another reason, which was not "
+    "traced: its precomputation raised an error on a random mesh of 16,000 points.",
     (
         "skdim-moments",
     ): "The mean includes the distance to the last neighbour, so with 100 neighbours it reads about "
