@@ -91,7 +91,12 @@ def converge(
     }
     settings |= {"richardson": richardson, "neighbors": neighbors, "radius": radius}
     default = "point-cloud-laplacian" if is_weighted else "local-polynomial"
-    named = (estimator, command, default, None if quantity == "dimension" else shape.dim)
+    named = (
+        estimator,
+        command,
+        default,
+        shape.dim if asked is None or asked.may_know_the_dimension else None,
+    )
     method = options.maker(*named, vary, **settings) if widths else options.any_estimator(*named, **settings)
     case = bt.Case(
         shape,
@@ -114,7 +119,8 @@ def converge(
         files.writable_folder(path.parent)
     prediction = None
     if theory:
-        if quantity != "laplacian" or widths or case.conditions or expected or (norm, where) != ("l2", "all"):
+        is_predicted = asked is not None and asked.is_pointwise and is_weighted
+        if not is_predicted or widths or case.conditions or expected or (norm, where) != ("l2", "all"):
             raise InputError(
                 "--theory predicts a Laplacian's L2 error at one width, on clean independent samples"
             )

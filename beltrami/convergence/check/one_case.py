@@ -35,5 +35,5 @@ def consistent_on(case: Case, adapter: Adapter, standard: Standard, most_points:
         return finding
     words = f"at N = {problem.size:,} {problem.failure}"
     if problem.is_a_fault:
-        return Finding(str(case), Verdict.REFUTED, words, "an answer", problem.failure.traceback)
+        return replace(problem.finding(case), measured=words, reason=problem.failure.traceback)
     return replace(finding, reason=words) if finding.verdict is Verdict.INCONCLUSIVE else finding

@@ -109,6 +109,7 @@ class Quantity(ABC):
     advice: ClassVar[tuple[str, ...]] = ()
     watches: ClassVar[tuple[Watch, ...]] = ()
     limit: Limit | None = None
+    may_know_the_dimension: ClassVar[bool] = True  # a command may tell it to the estimator
     reads_functions: ClassVar[bool] = True
     takes_functions: ClassVar[bool] = False
     has_matrix: ClassVar[bool] = False

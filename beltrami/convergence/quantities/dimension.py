@@ -19,6 +19,7 @@ class Dimension(Quantity):
     name = "dimension"
     error_name = "difference"
     scatter = 0.03  # of one number for a whole cloud
+    may_know_the_dimension = False
     reads_functions = False
     # Estimators rest on the law of random distances.
     laws = tuple(law for law in Quantity.laws if law not in ("grids", "lattices"))

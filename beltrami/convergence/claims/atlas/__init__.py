@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from beltrami.convergence.claims.paper import Paper
 from beltrami.convergence.inference import judge
 from beltrami.convergence.inference.curve import Curve
 from beltrami.convergence.inference.finding import Finding, Verdict
+from beltrami.convergence.inference.intervals import at_most
 from beltrami.plotting.panel import Panel
 
 ATLAS = Paper(
@@ -46,7 +48,10 @@ def _onset(case: str, curve: Curve, slope: float, margin: float, variable: str) 
         slopes = np.array(
             [curve[first : last + 1 : last - first].slope().value for last in range(first + 1, len(curve))]
         )
-        if (curve.direction * (slopes - slope) <= margin).all():
+        finding = at_most(case, float(np.max(curve.direction * (slopes - slope))), margin)
+        if finding.verdict is Verdict.CONFIRMED:
             words = f"from {variable} = {curve.x[first]:,.6g}{', the first tried' if first == 0 else ''}"
-            return Finding(case, Verdict.CONFIRMED, words, required, "", {"onset": float(curve.x[first])})
+            return replace(
+                finding, measured=words, required=required, numbers={"onset": float(curve.x[first])}
+            )
     return Finding(case, Verdict.INCONCLUSIVE, "at none of those tried", required, "it may show beyond them")
