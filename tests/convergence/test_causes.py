@@ -19,6 +19,7 @@ LONGER = {
     "times the density": (1000, 4000, 16_000),
     "a fixed share of the points": SIZES,
     "density_trimmed": SIZES,
+    "isomap_distance": SIZES,
     "budget_normals": (1000, 4000, 16_000, 32_000),
     "CompactGradient": (2000, 8000, 32_000, 64_000),
     "edge_gradient": (2000, 8000, 32_000, 64_000),

@@ -7,6 +7,7 @@ from functools import cached_property
 from beltrami.convergence.check.bench import Bench
 from beltrami.convergence.check.causes import diagnosis
 from beltrami.convergence.check.causes.names import Cause
+from beltrami.convergence.check.causes.symptoms import Symptom
 from beltrami.convergence.check.conditions import Condition, cause_of
 from beltrami.convergence.check.judgement import Judgement
 from beltrami.convergence.check.laws import LAWS, Law
@@ -15,6 +16,7 @@ from beltrami.convergence.check.orientation import FLIPPED_NORMALS, ORIENTATION
 from beltrami.convergence.check.request import DIMENSIONS
 from beltrami.convergence.inference.finding import Verdict
 from beltrami.convergence.measure.loop import curves
+from beltrami.convergence.measure.quantity import Metric
 
 
 @dataclass(frozen=True)
@@ -123,14 +125,16 @@ class Gate:
         judgement = self.judgement
         refuted = judgement.refuted(judgement.scope)
         watches = {watch.metric: watch for watch in judgement.evidence.adapter.quantity.watches}
-        if not (wrong := [case for case, names in refuted.items() if set(names) - set(watches)]):
+        by_norm = [case for case, names in refuted.items() if str(case) in names]
+        by_largest = [case for case, names in refuted.items() if Metric.LARGEST in names]
+        if not by_norm and not by_largest:
             return {
                 watches[name].cause: f"on the {case}, the {name} does not fall as N grows"
                 for case, (name, *_) in refuted.items()
             }
-        wrong += [
-            case for case in judgement.undecided() if case not in wrong
-        ]  # which may show the fault better
+        # A case that is still undecided may show a bias more clearly than the one that was refuted first.
+        biased = by_norm and by_norm + judgement.undecided()
+        wrong = {Symptom.ERROR: by_norm, Symptom.BIAS: biased, Symptom.LARGEST: by_largest}
         return diagnosis.of_the_error(
             judgement.evidence, judgement.scope, wrong, self.bench, judgement.standard
         )

@@ -3,7 +3,7 @@
 import functools
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -38,17 +38,23 @@ class Explanation(NamedTuple):
 
 
 def of_the_error(
-    evidence: Evidence, cases: list[Case], wrong: list[Case], bench: Bench, standard: Standard
+    evidence: Evidence,
+    cases: list[Case],
+    wrong: Mapping[Symptom, list[Case]],
+    bench: Bench,
+    standard: Standard,
 ) -> dict[str, str]:
-    """Give the causes of the error on the ``wrong`` cases, with their words, the most important first."""
+    """Give the causes of the error with their words, in order. ``wrong`` has the cases of each symptom."""
     examination = Examination(evidence, cases)
     quantity = evidence.adapter.quantity
     subject = Repaired.of(evidence.probes)
-    rows = repairs.table(quantity, wrong[0].manifold.dim)
+    rows = repairs.table(quantity, cases[0].manifold.dim)
     causes: dict[str, str] = {}
     # Single clouds may fail to show what the many clouds of the check have shown.
+    refuted = wrong[Symptom.ERROR]
+    leading = examination.leading_symptom(refuted[0]) if refuted else Symptom.LARGEST
     complaints = _complaints(examination, bench, subject, wrong, standard.negligible) or [
-        Complaint(examination, bench, subject, examination.leading_symptom(wrong[0]), wrong)
+        Complaint(examination, bench, subject, leading, wrong[leading])
     ]
     while complaints:
         untried = [row for row in rows if row.cause not in causes]
@@ -101,15 +107,19 @@ def of_the_failures(evidence: Evidence, cases: list[Case]) -> dict[str, str]:
 
 
 def _complaints(
-    examination: Examination, bench: Bench, subject: Repaired, wrong: list[Case], least: float
+    examination: Examination,
+    bench: Bench,
+    subject: Repaired,
+    wrong: Mapping[Symptom, list[Case]],
+    least: float,
 ) -> list[Complaint]:
-    """Give each symptom that shows, with its cases. The largest error is of interest only if nothing else shows."""
+    """Give each symptom that shows, with its cases."""
     complaints: list[Complaint] = []
     for symptom in Symptom:
-        if symptom is Symptom.LARGEST and complaints:
-            break
         with suppress(InputError):
-            cases = [case for case in wrong if examination.shows(symptom, subject.errors, case, least)]
+            cases = [
+                case for case in wrong[symptom] if examination.shows(symptom, subject.errors, case, least)
+            ]
             cases.sort(key=functools.partial(examination.size_of, symptom, subject.errors), reverse=True)
             complaints += [Complaint(examination, bench, subject, symptom, cases)] if cases else []
     return complaints
@@ -140,7 +150,7 @@ def _tried(complaint: Complaint, row: Row, standard: Standard) -> Explanation | 
         for case in dict.fromkeys([*cases, *(examination.cases if changes_answer else ())]):
             size = examination.size_of(symptom, after.errors, case)
             if case not in cases:  # which the repair must not spoil
-                size -= examination.size_of(symptom, before.errors, case)
+                size = math.sqrt(max(size**2 - examination.size_of(symptom, before.errors, case) ** 2, 0))
             left = max(left, size / whole)
             if not left <= _MOST_LEFT:
                 return None
