@@ -19,6 +19,7 @@ from beltrami.convergence.check.causes.symptoms import JUDGING, Errors, Examinat
 from beltrami.convergence.check.evidence import Evidence
 from beltrami.convergence.check.laws import LAWS, Law
 from beltrami.convergence.inference.consistency import Standard
+from beltrami.convergence.inference.trend import FALLING, USEFUL
 from beltrami.convergence.measure.case import Case
 from beltrami.convergence.measure.fields import far_apart
 from beltrami.convergence.measure.quantity import lengths
@@ -65,7 +66,7 @@ def of_the_error(
             }
         causes[found.cause] = found.words
         # A repair is fitted only roughly, so what it leaves must be well above the tolerance to be a further fault.
-        complaints = _complaints(examination, bench, found.subject, wrong, 2 * standard.tolerance)
+        complaints = _complaints(examination, bench, found.subject, wrong, 2 * standard.tolerance, FALLING)
         # Once some errors have been forgiven or averaged, only the bias still means what it did.
         left = [Symptom.BIAS] if found.subject.of_errors else [Symptom.ERROR, Symptom.BIAS]
         complaints = [each for each in complaints if each.symptom in left]
@@ -112,13 +113,16 @@ def _complaints(
     subject: Repaired,
     wrong: Mapping[Symptom, list[Case]],
     least: float,
+    slope: float = USEFUL,
 ) -> list[Complaint]:
     """Give each symptom that shows, with its cases."""
     complaints: list[Complaint] = []
     for symptom in Symptom:
         with suppress(InputError):
             cases = [
-                case for case in wrong[symptom] if examination.shows(symptom, subject.errors, case, least)
+                case
+                for case in wrong[symptom]
+                if examination.shows(symptom, subject.errors, case, least, slope)
             ]
             cases.sort(key=functools.partial(examination.size_of, symptom, subject.errors), reverse=True)
             complaints += [Complaint(examination, bench, subject, symptom, cases)] if cases else []

@@ -109,14 +109,16 @@ class Examination:
         misses = lengths(errors(case, self.sizes(case)[step], JUDGING).signed)
         return rms(misses) if symptom is Symptom.ERROR else float(misses.max())
 
-    def shows(self, symptom: Symptom, errors: ErrorsOf, case: Case, least: float) -> bool:
-        """Tell whether a symptom is above ``least``, and is not on its way out or mere chance."""
+    def shows(
+        self, symptom: Symptom, errors: ErrorsOf, case: Case, least: float, slope: float = USEFUL
+    ) -> bool:
+        """Tell whether a symptom is above ``least``, and neither falls with this slope nor is mere chance."""
         size = self.size_of(symptom, errors, case)
         if symptom is Symptom.BIAS:
             shared = self._limit(errors, case, FITTING) @ self._limit(errors, case, JUDGING)
             return bool(shared > max(least**2, 0.75 * size**2))
         small, large = self.sizes(case)
-        return size > max(least, self.size_of(symptom, errors, case, 0) * (large / small) ** USEFUL)
+        return size > max(least, self.size_of(symptom, errors, case, 0) * (large / small) ** slope)
 
     def is_noise(self, errors: ErrorsOf, case: Case) -> bool:
         """Tell whether two clouds share under half of the error's square, at whatever frequency."""
