@@ -57,6 +57,10 @@ class Layer(NamedTuple):
     cause_on_a_mesh: str = ""
 
 
+def _in_spacings(level: float) -> str:
+    return "the point spacing" if level == 1 else f"{level:g} times the point spacing"
+
+
 # Each level is that of an ordinary scan.
 CONDITIONS: dict[str, Sweep | Layer] = {
     "noise": Sweep(
@@ -65,7 +69,7 @@ CONDITIONS: dict[str, Sweep | Layer] = {
         "noise, in spacings",
         (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3),
         lambda level, spacing: [{"noise": level * spacing}],
-        lambda level, spacing: f"σ = {level * spacing:.2g}, which is {level:g} times the point spacing",
+        lambda level, spacing: f"σ = {level * spacing:.2g}, which is {_in_spacings(level)}",
     ),
     "boundary": Layer(
         0,
