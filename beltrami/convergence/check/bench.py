@@ -14,8 +14,7 @@ from beltrami._core.errors import NotKnownError
 from beltrami.convergence.check import battery, changes
 from beltrami.convergence.check.changes import DIM, Base, Change, Changer
 from beltrami.convergence.check.laws import DEFECT, LAWS, Breach, Law, Rule
-from beltrami.convergence.inference.finding import Verdict
-from beltrami.convergence.inference.intervals import at_most
+from beltrami.convergence.inference.intervals import is_at_most
 from beltrami.convergence.measure.adapter import Adapter
 from beltrami.convergence.measure.case import Case
 from beltrami.convergence.measure.failures import Failure, Trouble
@@ -214,7 +213,7 @@ class Bench:
 
 def _within(breach: Breach, *allowances: float) -> bool:
     """Tell whether a breach is within any of the allowances."""
-    return at_most("", breach.defect, max(allowances)).verdict is Verdict.CONFIRMED
+    return is_at_most(breach.defect, max(allowances))
 
 
 def _finite(answer: Array) -> Array:

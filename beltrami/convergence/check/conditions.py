@@ -13,7 +13,7 @@ from beltrami._core.errors import InputError, NotKnownError
 from beltrami._core.records import Record
 from beltrami.convergence.check import battery
 from beltrami.convergence.inference.finding import Verdict
-from beltrami.convergence.inference.intervals import at_most
+from beltrami.convergence.inference.intervals import at_most, is_at_most
 from beltrami.convergence.measure.adapter import Adapter
 from beltrami.convergence.measure.case import Case
 from beltrami.convergence.measure.failures import Failure, Trouble
@@ -179,7 +179,7 @@ class Conditions:
         for level in sorted({*row.ladder, asked} - {0}):
             cases = [replace(self._clean, **settings) for settings in row.settings(level, spacing)]
             errors[level] = float(np.max([self._error(case, size) for case in cases]))
-            if not _works(errors[level], bearable):
+            if not is_at_most(errors[level], bearable):
                 break
             limit = level
         in_words = self._adapter.quantity.in_words
@@ -237,7 +237,7 @@ class Conditions:
         errors: dict[float, float] = {
             depth: rms(misses[bands == band]) for band, depth in enumerate(_DEPTHS) if (bands == band).any()
         }
-        width = max((depth for depth, error in errors.items() if not _works(error, bearable)), default=0)
+        width = max((depth for depth, error in errors.items() if not is_at_most(error, bearable)), default=0)
         nearest = next(iter(errors.values()))
         there = (
             f"its error is {self._adapter.quantity.in_words(nearest)}"
@@ -271,10 +271,6 @@ class Conditions:
             self._adapter.quantity, where_known(trial), not trial.truth.any()
         )
         return trial.sample, misses
-
-
-def _works(error: float, bearable: float) -> bool:
-    return at_most("", error, bearable).verdict is Verdict.CONFIRMED
 
 
 def _raise_unless_fault(failure: Failure) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from beltrami.convergence.inference.bias import Bias, own_limit
 from beltrami.convergence.inference.curve import Curve
 from beltrami.convergence.inference.finding import Finding, Verdict
-from beltrami.convergence.inference.intervals import at_most, between, is_shown_above
+from beltrami.convergence.inference.intervals import between, is_at_most, is_shown_above
 from beltrami.convergence.inference.trend import FALLING, USEFUL, end_of, falling
 
 FEWEST_SIZES = 3  # which show where a curve is going
@@ -45,7 +45,7 @@ def consistency(case: str, error: Curve, bias: Bias, standard: Standard) -> Deci
     finding = Finding(
         case, Verdict.CONFIRMED, seen, f"an error below {words(standard.tolerance)} in the limit"
     )
-    if _is_within(last, standard.negligible):
+    if is_at_most(last, standard.negligible):
         numbers = {"last": last, "low": 0, "high": standard.negligible}
         return Decision(replace(finding, measured=f"{seen}, which is negligible", numbers=numbers), False)
     outcome = _Test(error, bias, standard).outcome()
@@ -83,7 +83,7 @@ class _Test:
         self.low, self.high = bias.limit.interval()
         self.pinned = between("", bias.limit, -math.inf, standard.tolerance).verdict
         self.last = float(error.replicates[-1].max())
-        self.is_small = _is_within(self.last, standard.tolerance)
+        self.is_small = is_at_most(self.last, standard.tolerance)
         self.has_bias = is_shown_above(bias.last, standard.negligible**2)
         # A small bias that has crossed zero may be at the top of a hump, from which a slower term takes it down.
         self.bias_may_stay = self.has_bias and not (
@@ -98,8 +98,8 @@ class _Test:
         if self.has_bias and self.pinned is not Verdict.CONFIRMED and _is_on_its_way(self.error, self.bias):
             return self._undecided(f"it is still falling, and {unpinned}")
         level = self._level()
-        if level and not (self.standard.allows_a_floor and _is_within(level.numbers["low"], tolerance)):
-            is_slight = _is_within(max(self.high, level.numbers["high"]), tolerance)
+        if level and not (self.standard.allows_a_floor and is_at_most(level.numbers["low"], tolerance)):
+            is_slight = is_at_most(max(self.high, level.numbers["high"]), tolerance)
             return level._replace(reason="an explicit tolerance= would allow that" if is_slight else "")
         if self.pinned is Verdict.REFUTED:
             return self._of_the_limit(Verdict.REFUTED)
@@ -107,12 +107,12 @@ class _Test:
             return self._undecided(unpinned)
         if not self.is_small and not _falls(self.error):
             return self._undecided("the error is not shown to fall")
-        if not self.is_small and not _is_within(floor := _floor_under(self.error), tolerance):
+        if not self.is_small and not is_at_most(floor := _floor_under(self.error), tolerance):
             return self._undecided(f"the error bends as if towards a floor of {words(floor)} or more")
         if level is None:
             return self._vanishing()
         most = max(self.high, level.numbers["high"])
-        if "level" not in level.numbers or not _is_within(most, tolerance):
+        if "level" not in level.numbers or not is_at_most(most, tolerance):
             return self._undecided(unpinned)._replace(words=level.words)
         return level._replace(verdict=Verdict.CONFIRMED, numbers=level.numbers | {"high": most})
 
@@ -129,7 +129,7 @@ class _Test:
         bound = self.high if _falls(self.error) else max(self.high, self.last)
         words = f"in the limit it is below {self.standard.in_words(bound)}"
         # More clouds may yet show a floor under a bias that is not slight and does not seem to fall.
-        is_slight = _is_within(self.bias.last.value, (self.standard.tolerance / 10) ** 2)
+        is_slight = is_at_most(self.bias.last.value, (self.standard.tolerance / 10) ** 2)
         is_open = self.bias_may_stay and not is_slight and not end_of(self.bias.curve).slope().value < USEFUL
         numbers = {"value": self.bias.limit.value, "low": self.low, "high": bound}
         return _Outcome(Verdict.CONFIRMED, words, numbers, is_open=is_open)
@@ -154,7 +154,7 @@ def follows(case: str, curve: Curve, allowance: float, typical: Curve, standard:
     finding = Finding(
         case, Verdict.CONFIRMED, measured, f"below {words(allowance)}, or falling", "", {"last": last}
     )
-    if _is_within(last, allowance):
+    if is_at_most(last, allowance):
         return Decision(finding, False)
     finding = replace(finding, measured=f"{measured}, with slope {curve.slope():z.2f}")
     if (
@@ -191,10 +191,6 @@ def _is_on_its_way(error: Curve, bias: Bias) -> bool:
     end = end_of(error).slope()
     gathers_pace = end.interval()[1] < 0 and end.value < error.slope().value
     return bias.goes_with_the_width or (gathers_pace and bias.last.value > error.means[-1] ** 2 / 2)
-
-
-def _is_within(value: float, bound: float) -> bool:
-    return at_most("", value, bound).verdict is Verdict.CONFIRMED
 
 
 def _floor_under(error: Curve) -> float:

@@ -50,6 +50,11 @@ def at_most(case: str, value: float, bound: float) -> Finding:
     return between(case, Estimate(float(np.nan_to_num(value, nan=_HUGE, posinf=_HUGE))), -math.inf, bound)
 
 
+def is_at_most(value: float, bound: float) -> bool:
+    """Tell whether ``at_most`` confirms."""
+    return at_most("", value, bound).verdict is Verdict.CONFIRMED
+
+
 def is_shown_above(estimate: Estimate, bound: float) -> bool:
     """Tell whether an estimate's 95% interval lies above a bound."""
     return estimate.interval(WITH_MARGIN)[0] > bound
