@@ -33,6 +33,8 @@ from .convergence.studies.result import Study as Study
 from .convergence.studies.spectral import SpectralStudy as SpectralStudy
 from .convergence.studies.spectral import spectral_study as spectral_study
 from .convergence.studies.study import study as study
+from .convergence.theory.expansion.expand import Expansion as Expansion
+from .convergence.theory.expansion.expand import expand as expand
 from .convergence.theory.predict import theory as theory
 from .convergence.theory.result import Theory as Theory
 from .estimators.graph_laplacian import GraphLaplacian as GraphLaplacian

@@ -32,7 +32,7 @@ def load(
             return cloud, known[:, 0] if len(spare) == 1 else known
     if formula is None:
         return cloud, None
-    from beltrami.manifolds.formula import evaluate
+    from beltrami._core.formulas.parsing import evaluate
 
     return cloud, evaluate(formula, cloud.points)
 

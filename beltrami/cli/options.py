@@ -138,7 +138,7 @@ class _Formula:
     text: str
 
     def __call__(self, size: int) -> float:
-        from beltrami.manifolds.formula import evaluate
+        from beltrami._core.formulas.parsing import evaluate
 
         return float(evaluate(re.sub(r"\b[Nn]\b", "x", self.text), np.array([[size]], float))[0])
 

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,6 +23,9 @@ from beltrami.estimators.shape import Shape
 from beltrami.estimators.spectra.spectrum import Spectrum
 from beltrami.estimators.sweep import Sweep, best_step, unsettled, walk
 
+if TYPE_CHECKING:
+    from beltrami.estimators.profile import Profile
+
 _MOST_EDGES = 20_000_000  # that the sweep goes to, which take under 2 GB
 _SERVED = 20_000  # points; on a larger surface, that many edges are fewer than the best k needs
 _FEWEST = 8  # neighbours that the sweep goes down to
@@ -35,9 +38,9 @@ _OFF = 0.5  # of a neighbourhood's radius: a new point further off the cloud los
 class GraphLaplacian(Laplacian):
     """a_i Σ_j w_ij (f_j - f_i) on a graph, scaled so that it has a limit.
 
-    With ``radius`` = ε, w is 1 between points no further apart. With ``neighbors`` = k, it is ½ for each of the
-    two that has the other among its k nearest. The normalised a_i is 2d / Σ_j w_ij ‖x_j - x_i‖². Unnormalised, a
-    is one constant, which is right where the density is 1. The limits are:
+    With ``radius`` = ε, w is 1 between points no further apart, or the ``profile`` of their distance over ε. With
+    ``neighbors`` = k, it is ½ for each of the two that has the other among its k nearest. The normalised a_i is
+    2d / Σ_j w_ij ‖x_j - x_i‖². Unnormalised, a is one constant, which is right where the density is 1. The limits are:
 
         ε-graph    Δ + 2 ∇log p·∇             unnormalised, times p
         k-NN       Δ + (1 - 2/d) ∇log p·∇     unnormalised, times p^(-2/d)
@@ -52,6 +55,7 @@ class GraphLaplacian(Laplacian):
         neighbors: By default a sweep chooses k, for the pointwise error. It stops at 20 million edges, and
             warns if that is too few.
         radius: Makes it an ε-graph.
+        profile: A kernel of your own for the ε-graph, as a formula in r from 0 to 1, such as "(1 - r**2)**2".
         normalized: Whether each row has its own scale.
         dim: The intrinsic dimension; estimated by default.
 
@@ -60,6 +64,7 @@ class GraphLaplacian(Laplacian):
 
     neighbors: int | OfSize | None = None
     radius: float | OfSize | None = field(default=None, kw_only=True)
+    profile: str | None = field(default=None, kw_only=True)
     normalized: bool = field(default=True, kw_only=True)
     dim: int | None = field(default=None, kw_only=True)
 
@@ -68,6 +73,10 @@ class GraphLaplacian(Laplacian):
         if self.radius is not None:
             as_schedule(self.radius, "radius")
         require_count(self.neighbors, "neighbors")
+        if self.profile is not None:
+            if self.radius is None:
+                raise InputError("a profile weighs each edge by its length over the radius: pass radius= too")
+            _profile(self.profile)
 
     @property
     def limit(self) -> Limit:
@@ -192,9 +201,17 @@ class GraphLaplacian(Laplacian):
         )
         squares = self._squares(self._tree.rows, self.neighbors_)[np.argsort(self._tree.order)]
         self._reach = squares.max(axis=1).toarray()
-        arcs = _pattern(squares)
+        arcs = self._weights(squares)
         links = sparse.csr_array(arcs + arcs.T) / 2
+        squares.data *= arcs.data
         return links, self._factor((squares.sum(axis=1) + squares.sum(axis=0)) / 2)
+
+    def _weights(self, squares: sparse.csr_array) -> sparse.csr_array:
+        """Weigh each edge by its squared length."""
+        weights = _pattern(squares)
+        if self.profile is not None:
+            weights.data = _profile(self.profile)(np.sqrt(squares.data) / self.radius_)
+        return weights
 
     def _widened(self, links: sparse.csr_array) -> sparse.csr_array:
         """Number the columns by the cloud's rows, and not by the tree's."""
@@ -226,7 +243,8 @@ class GraphLaplacian(Laplacian):
             return np.asarray(2 * dim / np.where(moments > 0, moments, np.nan))
         ball = size * math.pi ** (dim / 2) / math.gamma(dim / 2 + 1)  # the points in a unit ball, if p = 1
         radius = self.radius_ or ((self.neighbors_ or 0) / ball) ** (1 / dim)
-        return np.where(moments > 0, 2 * (dim + 2) / (ball * radius ** (dim + 2)), np.nan)
+        mean_square = dim / (dim + 2) if self.profile is None else _profile(self.profile).mean(2, dim)
+        return np.where(moments > 0, 2 * dim / (mean_square * ball * radius ** (dim + 2)), np.nan)
 
     def _links_to(self, points: Array) -> tuple[sparse.csr_array, Array]:
         """Samples that would count a new point among their nearest are sought among its own 4k nearest."""
@@ -237,7 +255,7 @@ class GraphLaplacian(Laplacian):
             # From far off, all the samples would tie for the nearest.
             points = np.where(far[:, None], self._tree.points[0], points)
         squares = self._squares(points, count and 4 * count)
-        links = _pattern(squares)
+        links = self._weights(squares)
         if count:
             reach = self._squares(points, count - 1).max(axis=1).toarray()[squares.tocoo().row]
             links.data = 0.5 * (squares.data <= reach) + 0.5 * (squares.data <= self._reach[squares.indices])
@@ -277,6 +295,12 @@ class GraphLaplacian(Laplacian):
         else:
             caveat = unsettled(estimate, changes, highest, _ORDINARY, size)
         return replace(sweep, caveat=caveat)
+
+
+def _profile(formula: str) -> "Profile":
+    from beltrami.estimators.profile import Profile  # SymPy is slow to import
+
+    return Profile.of(formula)
 
 
 def _pattern(matrix: sparse.csr_array) -> sparse.csr_array:

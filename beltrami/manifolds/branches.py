@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import sympy
 
-from beltrami.manifolds import kinks
+from beltrami._core.formulas import kinks
 from beltrami.manifolds.elementary import logistic, secant
 
 _MAX_LIFTED = 4  # branches inside a switch that are moved out of it. Each one triples the formula

@@ -8,7 +8,7 @@ import numpy as np
 import sympy
 
 from beltrami._core.arrays import Array
-from beltrami.manifolds.calculus import evaluator
+from beltrami._core.formulas.evaluation import evaluator
 
 Range = tuple[float, float]
 

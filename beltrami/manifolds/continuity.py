@@ -14,8 +14,8 @@ import numpy as np
 import sympy
 
 from beltrami._core.arrays import Array, Mask
+from beltrami._core.formulas.evaluation import evaluator
 from beltrami.manifolds.branches import factors, in_branches, parts, switches
-from beltrami.manifolds.calculus import evaluator
 from beltrami.manifolds.elementary import elementary
 from beltrami.manifolds.steepness import steepness
 from beltrami.manifolds.zeros import zeros

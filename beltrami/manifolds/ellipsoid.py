@@ -9,10 +9,10 @@ import sympy
 
 from beltrami._core import checks
 from beltrami._core.arrays import Array
+from beltrami._core.formulas.parsing import exact
 from beltrami.manifolds.calculus import Calculus
 from beltrami.manifolds.charts import Chart
 from beltrami.manifolds.curvature import Bending, LevelSet
-from beltrami.manifolds.formula import exact
 from beltrami.manifolds.manifold import Manifold
 from beltrami.manifolds.sphere import Sphere
 

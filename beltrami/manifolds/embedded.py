@@ -10,10 +10,10 @@ import sympy
 from beltrami._core import checks
 from beltrami._core.arrays import Array
 from beltrami._core.errors import InputError
+from beltrami._core.formulas.parsing import Formula
 from beltrami.manifolds.calculus import Calculus
 from beltrami.manifolds.charts import Chart
 from beltrami.manifolds.curvature import Bending, cross, upper_side
-from beltrami.manifolds.formula import Formula
 from beltrami.manifolds.function import Function
 from beltrami.manifolds.manifold import Manifold
 from beltrami.manifolds.patches import Cover

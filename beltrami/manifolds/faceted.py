@@ -12,10 +12,10 @@ import sympy
 from beltrami._core import checks
 from beltrami._core.arrays import Array, Indices
 from beltrami._core.errors import InputError
+from beltrami._core.formulas.parsing import exact
 from beltrami.manifolds import designs, quadrature
 from beltrami.manifolds.calculus import Calculus
 from beltrami.manifolds.curvature import Bending, Homogeneous, unit
-from beltrami.manifolds.formula import exact
 from beltrami.manifolds.manifold import Manifold
 from beltrami.manifolds.patches import Cover, apportion
 

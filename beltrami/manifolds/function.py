@@ -14,10 +14,10 @@ from numpy.typing import ArrayLike
 from beltrami._core import checks
 from beltrami._core.arrays import Array, Seed
 from beltrami._core.errors import InputError, NotKnownError
+from beltrami._core.formulas.kinks import in_stairs
+from beltrami._core.formulas.parsing import Formula
 from beltrami._core.limit import Limit
 from beltrami.manifolds.continuity import discontinuity
-from beltrami.manifolds.formula import Formula
-from beltrami.manifolds.kinks import in_stairs
 from beltrami.manifolds.sample import Sample
 
 if TYPE_CHECKING:

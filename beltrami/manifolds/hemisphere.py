@@ -9,9 +9,9 @@ import numpy as np
 import sympy
 
 from beltrami._core.arrays import Array
+from beltrami._core.formulas.parsing import exact
 from beltrami.manifolds import charts, quadrature
 from beltrami.manifolds.charts import Chart
-from beltrami.manifolds.formula import exact
 from beltrami.manifolds.sphere import Sphere
 
 

@@ -15,13 +15,13 @@ from numpy.typing import ArrayLike
 from beltrami._core import checks, memory
 from beltrami._core.arrays import Array, Seed
 from beltrami._core.errors import InputError, NotKnownError
+from beltrami._core.formulas.parsing import Formula, coordinate_names, coordinate_symbols, parse
 from beltrami._core.limit import Limit
 from beltrami.manifolds import designs, galerkin, integration, meshes
 from beltrami.manifolds.calculus import Calculus
 from beltrami.manifolds.charts import Chart
 from beltrami.manifolds.curvature import Bending, Homogeneous, LevelSet
 from beltrami.manifolds.density import Density
-from beltrami.manifolds.formula import Formula, coordinate_names, coordinate_symbols, parse
 from beltrami.manifolds.function import Function
 from beltrami.manifolds.geometry import Geometry
 from beltrami.manifolds.noise import Direction, with_noise, with_outliers
@@ -293,6 +293,11 @@ class Manifold(Geometry):
         if self._boundary is not None and (gone := self._invert(ends)[1] > 1e-6 * self._extent).any():
             raise InputError(f"the geodesics leave {self}: see {checks.name_rows(gone)}")
         return ends
+
+    def retract(self, base: Sample, tangent_vectors: Array) -> Sample:
+        """Move each point along its vector. It agrees with ``exp`` to second order, and every shape has it."""
+        coordinates = self.calculus.flow(base.coordinates, tangent_vectors)
+        return Sample(self._embed(coordinates), base.density, coordinates)
 
     def distance(self, first: Sample | ArrayLike, second: Sample | ArrayLike) -> Array:
         """Geodesic distances, (n,)."""

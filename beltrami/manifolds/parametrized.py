@@ -13,13 +13,13 @@ from scipy.spatial import KDTree
 from beltrami._core import checks
 from beltrami._core.arrays import Array, Mask
 from beltrami._core.errors import InputError, NotKnownError
+from beltrami._core.formulas.parsing import Formula, parse
 from beltrami.manifolds import charts, quadrature
 from beltrami.manifolds.branches import in_branches, switches
 from beltrami.manifolds.calculus import Calculus
 from beltrami.manifolds.charts import Chart
 from beltrami.manifolds.curvature import Immersion, in_blocks
 from beltrami.manifolds.extremes import extremes
-from beltrami.manifolds.formula import Formula, parse
 from beltrami.manifolds.manifold import Manifold
 from beltrami.manifolds.seams import seams
 from beltrami.manifolds.sides import POLE_OFFSET, Sides, distance_to_faces

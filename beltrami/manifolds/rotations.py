@@ -13,11 +13,11 @@ from scipy import linalg
 from beltrami._core import checks
 from beltrami._core.arrays import Array
 from beltrami._core.errors import NotKnownError
+from beltrami._core.formulas.parsing import exact
 from beltrami.manifolds import charts, quadrature
 from beltrami.manifolds.calculus import Calculus
 from beltrami.manifolds.charts import Chart
 from beltrami.manifolds.curvature import Bending, Homogeneous
-from beltrami.manifolds.formula import exact
 from beltrami.manifolds.manifold import Manifold
 from beltrami.manifolds.sphere import Sphere, harmonics
 

@@ -12,10 +12,10 @@ from scipy import special
 
 from beltrami._core import checks
 from beltrami._core.arrays import Array
+from beltrami._core.formulas.parsing import exact
 from beltrami.manifolds import charts, quadrature
 from beltrami.manifolds.charts import Chart
 from beltrami.manifolds.curvature import Bending, Homogeneous
-from beltrami.manifolds.formula import exact
 from beltrami.manifolds.manifold import MAX_DIM, Manifold
 
 

@@ -9,8 +9,8 @@ import sympy
 
 from beltrami._core import checks
 from beltrami._core.arrays import Array
+from beltrami._core.formulas.parsing import exact
 from beltrami.manifolds.flat import Interval
-from beltrami.manifolds.formula import exact
 from beltrami.manifolds.parametrized import Parametrized
 from beltrami.manifolds.product import Product
 

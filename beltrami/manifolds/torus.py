@@ -11,9 +11,9 @@ import sympy
 from beltrami._core import checks
 from beltrami._core.arrays import Array
 from beltrami._core.errors import InputError
+from beltrami._core.formulas.parsing import exact
 from beltrami.manifolds import charts, quadrature
 from beltrami.manifolds.charts import Chart
-from beltrami.manifolds.formula import exact
 from beltrami.manifolds.manifold import Manifold
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from beltrami._core import checks
 from beltrami._core.arrays import Seed
 from beltrami._core.errors import InputError
+from beltrami._core.formulas.parsing import Formula
 from beltrami._core.limit import Limit
 from beltrami.convergence import quantities
 from beltrami.convergence.check import request
@@ -25,7 +26,6 @@ from beltrami.convergence.measure.adapter import Adapter
 from beltrami.convergence.measure.case import Case
 from beltrami.convergence.measure.quantity import Quantity
 from beltrami.convergence.studies.study import adapter_for, case_for
-from beltrami.manifolds.formula import Formula
 from beltrami.manifolds.function import Function
 from beltrami.manifolds.manifold import Manifold
 from beltrami.testing import discards

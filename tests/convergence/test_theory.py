@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+import sympy
 from scipy import integrate, special
 
 import beltrami as bt
@@ -27,12 +28,17 @@ def test_the_bias_is_funk_and_heckes(t):
     assert combined.bias[0] == pytest.approx(exact, rel=5e-3)
 
 
+@pytest.mark.parametrize("power", [0, 3])
 @pytest.mark.parametrize("radius", [1.2, 0.3, 0.01])
-def test_the_ball_on_a_circle_by_one_integral(radius):
+def test_the_ball_on_a_circle_by_one_integral(radius, power):
+    def weight(angle):
+        return (1 - 2 * math.sin(angle / 2) / radius) ** power
+
     reach = 2 * math.asin(radius / 2)
-    step = integrate.quad(lambda angle: 2 * math.sin(angle) ** 2, 0, reach)[0]
-    moment = integrate.quad(lambda angle: 4 * math.sin(angle / 2) ** 2, 0, reach)[0]
-    theory = bt.theory(bt.GraphLaplacian(radius=radius), bt.Circle().function("x*y"), [HUGE])
+    step = integrate.quad(lambda angle: weight(angle) * 2 * math.sin(angle) ** 2, 0, reach)[0]
+    moment = integrate.quad(lambda angle: weight(angle) * 4 * math.sin(angle / 2) ** 2, 0, reach)[0]
+    graph = bt.GraphLaplacian(radius=radius, profile=f"(1 - r)**{power}")
+    theory = bt.theory(graph, bt.Circle().function("x*y"), [HUGE])
     assert theory.bias[0] == pytest.approx(1 - 2 * step / moment / 4, rel=2e-3)
 
 
@@ -86,6 +92,41 @@ def test_measurements_fall_on_it_and_slopes_reach_their_limits():
     assert bt.theory(bt.PointCloudLaplacian(), f, [HUGE]).errors[0] == paper.best_errors[-1]
 
 
+@pytest.mark.parametrize(
+    ("estimator", "manifold", "density"),
+    [
+        (bt.GraphLaplacian(radius=0.4, profile="exp(-3*r)", normalized=False), SPHERE, "2 + x3"),
+        (bt.LocalPolynomial(2, neighbors=15), SPHERE, "2 + z"),
+        (bt.LocalPolynomial(4, radius=0.4), SPHERE, None),
+        (bt.LocalPolynomial(3, neighbors=40, intercept=True), bt.Embedded(SPHERE, 5), None),
+        (
+            bt.LocalPolynomial(2, neighbors=30, kernel="uniform", correction=False),
+            bt.Torus(1.5, 0.75),
+            "4 + x",
+        ),
+    ],
+    ids=["profile", "quadratic", "quartic", "cubic", "uncorrected"],
+)
+def test_profiles_and_fits_are_predicted(estimator, manifold, density):
+    f = manifold.function("x1*x2 + x3**3")
+    study = bt.study(estimator, f, sizes=[2000, 4000], density=density, rng=0)
+    assert bt.theory(estimator, f, study.sizes, density).errors == pytest.approx(study.errors, rel=0.15)
+
+
+@pytest.mark.parametrize("degree", [2, 4])
+def test_a_fits_bias_is_the_expansions(degree):
+    """At the top of the unit circle, both f = y and the height are √(1 - u²), less a constant."""
+    estimator = bt.LocalPolynomial(degree, radius=0.01)
+    series = bt.expand(estimator, dim=1)
+    u = sympy.Symbol("u")
+    values = {series.width: 0.01}
+    for symbol in series.bias.free_symbols - {series.width}:
+        formula = sympy.S.One if symbol.name[0] == "p" else sympy.sqrt(1 - u**2)
+        values[symbol] = formula.diff(u, symbol.name.count("x")).subs(u, 0)
+    theory = bt.theory(estimator, bt.Circle().function("y"), [HUGE])
+    assert theory.bias[0] == pytest.approx(abs(float(series.bias.subs(values))), rel=0.02)
+
+
 class Changed(bt.DiffusionLaplacian):
     pass
 
@@ -93,7 +134,7 @@ class Changed(bt.DiffusionLaplacian):
 @pytest.mark.parametrize(
     ("estimator", "f", "density", "words"),
     [
-        (bt.LocalPolynomial(), SPHERE.function("x"), None, "It knows"),
+        (bt.LocalPolynomial(), SPHERE.function("x"), None, "neighbors= or radius="),
         (bt.GraphLaplacian(20), SPHERE.function("x"), None, "It knows"),
         (Changed(0.1), SPHERE.function("x"), None, "It knows"),
         (bt.DiffusionLaplacian(0.1, bandwidth="variable"), SPHERE.function("x"), None, "It knows"),

@@ -10,8 +10,8 @@ import numpy as np
 from beltrami._core import checks
 from beltrami._core.arrays import Seed
 from beltrami._core.errors import InputError
+from beltrami._core.formulas.parsing import Formula
 from beltrami._core.schedule import OfSize
-from beltrami.manifolds.formula import Formula
 from beltrami.manifolds.function import Function
 from beltrami.manifolds.manifold import Manifold
 from beltrami.manifolds.sample import Sample

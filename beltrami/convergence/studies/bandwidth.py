@@ -11,6 +11,7 @@ from scipy import interpolate
 from beltrami._core import checks
 from beltrami._core.arrays import Array, Seed
 from beltrami._core.errors import InputError, warn
+from beltrami._core.formulas.parsing import Formula
 from beltrami._core.jobs.runner import Runner
 from beltrami._core.limit import Limit
 from beltrami._core.schedule import OfSize
@@ -28,7 +29,6 @@ from beltrami.convergence.quantities.spectrum import Spectrum
 from beltrami.convergence.studies.bandwidth_result import BandwidthStudy
 from beltrami.convergence.studies.spectral import spectral_adapter
 from beltrami.convergence.studies.study import adapter_for, case_for, described, planned
-from beltrami.manifolds.formula import Formula
 from beltrami.manifolds.function import Function
 from beltrami.manifolds.manifold import Manifold
 from beltrami.manifolds.sample import Sample

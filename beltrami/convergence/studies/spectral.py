@@ -9,6 +9,7 @@ import numpy as np
 from beltrami._core import checks
 from beltrami._core.arrays import Array, Seed
 from beltrami._core.errors import InputError
+from beltrami._core.formulas.parsing import Formula
 from beltrami._core.jobs.runner import Runner
 from beltrami._core.limit import Limit
 from beltrami._core.schedule import OfSize
@@ -22,7 +23,6 @@ from beltrami.convergence.quantities.spectrum import LARGEST_SINE, Spectrum, sin
 from beltrami.convergence.results.tables import Tabular
 from beltrami.convergence.studies.result import Study
 from beltrami.convergence.studies.study import adapter_for, as_case, measured, summarised
-from beltrami.manifolds.formula import Formula
 from beltrami.manifolds.manifold import Manifold
 from beltrami.plotting.panel import Panel
 from beltrami.plotting.table import Table

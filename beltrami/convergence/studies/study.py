@@ -9,6 +9,7 @@ import numpy as np
 from beltrami._core import checks, memory
 from beltrami._core.arrays import Seed
 from beltrami._core.errors import InputError
+from beltrami._core.formulas.parsing import Formula
 from beltrami._core.jobs.runner import Runner
 from beltrami._core.limit import Limit
 from beltrami._core.schedule import OfSize
@@ -24,7 +25,6 @@ from beltrami.convergence.measure.quantity import Metric, Quantity
 from beltrami.convergence.measure.scoring import Scoring
 from beltrami.convergence.results.captions import Subject
 from beltrami.convergence.studies.result import Study, StudyStatus
-from beltrami.manifolds.formula import Formula
 from beltrami.manifolds.function import Function
 from beltrami.manifolds.manifold import Manifold
 from beltrami.manifolds.sample import Sample

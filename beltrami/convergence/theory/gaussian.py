@@ -9,6 +9,7 @@ from scipy import interpolate
 from beltrami._core.arrays import Array
 from beltrami.convergence.theory import series
 from beltrami.convergence.theory.kernels import Gaussian
+from beltrami.convergence.theory.model import AverageModel
 from beltrami.convergence.theory.population import Nodes, Population, gauss_sums, kernel_matrix
 from beltrami.estimators.gauss import routes
 from beltrami.estimators.targets import Targets
@@ -19,11 +20,13 @@ _ROUGHLY = 3e-3  # the agreement of two rules that is enough for a variance
 _NEARLY_LEADING = 0.01  # within this of its leading term, the variance needs no shorter time
 
 
-class GaussianModel:
-    """Gives the mean squares of the bias and of one point's influence, over the manifold."""
+class GaussianModel(AverageModel):
+    """Runs the estimator on the manifold's quadrature, and continues it to shorter times by a series."""
 
     def __init__(self, kernel: Gaussian, population: Population, truth: Array, longest: float) -> None:
+        super().__init__(kernel, population)
         self._kernel = kernel
+        self._nu = float(kernel.normalization)
         self._population = population
         self._targets = population.targets
         self._truth = truth
@@ -33,7 +36,6 @@ class GaussianModel:
         self._variance_ratio = self._fit_variance_ratio()
 
     def bias(self, t: float, is_rough: bool = False) -> float:
-        """Give the mean square of the bias. A rough one differs from it by about its error."""
         fit = self._series.rougher if is_rough and self._series.rougher else self._series
         shares = {multiple: float(share) for multiple, share in self._kernel.shares.items()}
         if t * max(shares) > self._series.reach:
@@ -47,7 +49,6 @@ class GaussianModel:
         return float(self._targets.masses @ miss**2)
 
     def variance(self, t: float) -> float:
-        """Give N times the mean variance."""
         ratio = self._exact_ratio(t) if t > self.widest else np.exp(self._variance_ratio(t))
         return float(ratio * self._leading_variance(t))
 
@@ -60,14 +61,14 @@ class GaussianModel:
         nodes = self._population.rule(t)
         if nodes is None:
             return None
-        charges = nodes.masses / self._degrees(nodes, t) ** self._kernel.normalization
+        charges = nodes.masses / self._degrees(nodes, t) ** self._nu
         columns = np.column_stack([nodes.masses, charges, charges * nodes.values])
         degree, total, weighted = gauss_sums(self._targets.points, nodes.points, t, columns).T
         divisor = np.sqrt(degree) if self._kernel.is_symmetric else total
         return np.asarray((weighted - total * self._targets.values) / (t * divisor))
 
     def _degrees(self, nodes: Nodes, t: float) -> Array:
-        if not self._kernel.normalization:
+        if not self._nu:
             return np.ones(len(nodes))
         nothing = np.empty((len(nodes), 0))
         summed = routes.plan(nodes.points, t, _PRECISION)[1]
@@ -106,7 +107,7 @@ class GaussianModel:
 
     def _influence(self, nodes: Nodes, t: float) -> Array:
         """Give the derivative of the estimate at each target by the mass at each node, (targets, nodes)."""
-        nu = self._kernel.normalization
+        nu = self._nu
         degrees = gauss_sums(nodes.points, nodes.points, t, nodes.masses) if nu else np.ones(len(nodes))
         kernel = kernel_matrix(self._targets.points, nodes.points, t)
         weights = kernel / degrees**nu

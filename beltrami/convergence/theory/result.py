@@ -13,8 +13,8 @@ from beltrami._core.errors import NotKnownError
 from beltrami._core.limit import Limit
 from beltrami.convergence.results.captions import Subject
 from beltrami.convergence.results.tables import SIZE_LABEL, BySize
-from beltrami.convergence.theory import expansion
-from beltrami.convergence.theory.kernels import Ball, Gaussian
+from beltrami.convergence.theory.expansion import leading
+from beltrami.convergence.theory.kernels import Kernel
 from beltrami.manifolds.density import Density
 from beltrami.manifolds.function import Function
 from beltrami.plotting.caption import Caption
@@ -32,7 +32,7 @@ class Theory(BySize):
     density: str
     expected: Limit  # what the errors are against
     sizes: list[int]
-    width_name: str  # "t", or "radius" for an ε-graph
+    width_name: str  # "t", "radius" or "neighbors"
     t: Array  # the estimator's width
     errors: Array  # √(bias² + spread²)
     bias: Array
@@ -44,19 +44,19 @@ class Theory(BySize):
     applies: list[bool]  # where it does not, the notes say why
     notes: list[str]
     subject: Subject
-    problem: tuple[Gaussian | Ball, Function, Density] | None = field(default=None, metadata={"plain": False})
+    problem: tuple[Kernel, Function, Density] | None = field(default=None, metadata={"plain": False})
     maker = "theory"
 
     def leading_bias(self) -> sympy.Expr:
         """Give the bias at a point, to first order in the symbol t, or epsilon for an ε-graph."""
-        return expansion.leading_bias(*self._problem)
+        return leading.leading_bias(*self._problem)
 
     def leading_variance(self) -> sympy.Expr:
         """Give the variance at a point, to first order in the width and in 1/N."""
-        return expansion.leading_variance(*self._problem)
+        return leading.leading_variance(*self._problem)
 
     @property
-    def _problem(self) -> tuple[Gaussian | Ball, Function, Density]:
+    def _problem(self) -> tuple[Kernel, Function, Density]:
         if self.problem is None:
             raise NotKnownError(
                 "a saved prediction holds numbers only: call theory again for the expressions"

@@ -4,7 +4,7 @@ import numpy as np
 import sympy
 
 from beltrami._core.errors import InputError, NotKnownError
-from beltrami.manifolds import kinks
+from beltrami._core.formulas import kinks
 from beltrami.manifolds.density import Density
 from beltrami.manifolds.function import Function
 

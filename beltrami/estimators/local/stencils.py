@@ -14,7 +14,7 @@ from beltrami._core.compiled import compiled, inlined
 from beltrami._core.lanes import add, copy, dot, fill, multiply, padded, rescale
 from beltrami.estimators.local.rows import LEAST_PIVOT, load_patch, principal_frame, project
 
-_TAPER = 1.05  # times the farthest neighbour's distance: where the weight reaches zero
+TAPER = 1.05  # times the farthest neighbour's distance: where the weight reaches zero
 
 
 @functools.cache
@@ -83,7 +83,7 @@ def build_stencils(
         elif not principal_frame(patch, size, frame, local, work, tilt):
             continue
         copy(basis, terms, radii, 1, size)  # the last row holds the square roots of the weights
-        add(basis, terms, radii, 0, -taper / _TAPER, size)
+        add(basis, terms, radii, 0, -taper / TAPER, size)
         pivot = _factor(local, size, table, basis, triangle)
         if not pivot > LEAST_PIVOT:
             continue

@@ -16,8 +16,8 @@ from sympy.core.function import AppliedUndef
 from beltrami._core import checks
 from beltrami._core.arrays import Array
 from beltrami._core.errors import InputError, unknown_name
-from beltrami.manifolds import kinks
-from beltrami.manifolds.calculus import Calculus, machine_sized
+from beltrami._core.formulas import kinks
+from beltrami._core.formulas.evaluation import evaluator, machine_sized
 
 Formula: TypeAlias = Any  # text, a number or a SymPy expression
 
@@ -68,7 +68,7 @@ def coordinate_names(symbols: Sequence[sympy.Symbol]) -> dict[str, sympy.Symbol]
 def evaluate(formula: Formula, points: Array) -> Array:
     """On points that belong to no known manifold."""
     symbols = coordinate_symbols(points.shape[1])
-    values = Calculus.on_level_set(symbols, []).evaluator([parse(formula, coordinate_names(symbols))])(points)
+    values = evaluator(symbols, [parse(formula, coordinate_names(symbols))])(points)
     return checks.finite(values[:, 0], f"the function {formula}")
 
 

@@ -1,0 +1,1 @@
+"""Formulas that users write: read without running them, and evaluated on arrays."""

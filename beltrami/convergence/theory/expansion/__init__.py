@@ -1,0 +1,1 @@
+"""Exact expansions of estimators in their width, by Laplace's method."""
