@@ -1,5 +1,6 @@
 """Results in JSON files, under a format number."""
 
+import contextlib
 import dataclasses
 import enum
 import json
@@ -55,8 +56,14 @@ def require_savable(result: Record) -> None:
 def restored(kind: Any, data: Any) -> Any:
     """Undoes ``to_dict``, by the annotations."""
     origin, parts = typing.get_origin(kind), typing.get_args(kind)
-    if origin in (types.UnionType, typing.Union) and len(parts) == 2 and parts[1] is types.NoneType:
-        return None if data is None else restored(parts[0], data)
+    if origin in (types.UnionType, typing.Union):
+        if data is None and types.NoneType in parts:
+            return None
+        *others, last = (part for part in parts if part is not types.NoneType)
+        for part in others:
+            with contextlib.suppress(ValueError):
+                return restored(part, data)
+        return restored(last, data)
     if isinstance(kind, type) and dataclasses.is_dataclass(kind):
         hints = typing.get_type_hints(kind)
         names = [

@@ -53,24 +53,22 @@ def publish(results: "Results", folder: Path, jobs: int, as_json: bool) -> None:
 
 
 def _show(results: "Results") -> None:
-    """Print what was learned about each paper, and then the claims by topic."""
+    """Print the claims by topic, and then what they come to."""
     from beltrami.reporting import summary, wording
     from beltrami.reporting.outline import outline
 
     parts = outline(results.claims)
     for part in parts:
-        terminal.print_paragraph(part.heading, style="bold")
-        for passage in summary.summarise(part):
-            terminal.print_paragraph(passage.opening)
-            for point in passage.points:
-                terminal.print_paragraph(summary.plain(point), bullet="  - ")
-        typer.echo()
-    for part in parts:
         for topic in part.topics:
             terminal.print_paragraph(part.heading_of(topic), style="bold")
-            rows = [_cells(row) for entry in topic.entries for row in wording.rows(part, entry)]
+            rows = [_cells(row) for row in wording.rows(part, topic)]
             terminal.print_table(("claim", "verdict", "statement, and the deciding case"), rows)
             typer.echo()
+    for point in summary.summarise(parts):
+        terminal.print_paragraph(point.heading, style="bold")
+        for line in point.lines:
+            terminal.print_paragraph(str(line), bullet="  - ")
+    typer.echo()
     typer.echo(results.headline)
 
 
@@ -79,6 +77,8 @@ def _cells(row: "Row") -> tuple[str, str, str]:
 
     claim = row.claim
     indent = "  " if row.is_amendment else ""
-    notes = "; ".join(filter(None, [row.whose, wording.surprise(claim)]))
+    notes = "; ".join(
+        filter(None, [row.whose, claim.severity, wording.evidence(claim), wording.surprise(claim)])
+    )
     statement = f"[{notes}] {claim.statement}" if notes else claim.statement
     return indent + claim.id, claim.label, f"{statement}\n> {claim.summary}"

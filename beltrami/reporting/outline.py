@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from beltrami.convergence.claims import papers
-from beltrami.convergence.claims.claim import Origin, Outcome
 from beltrami.convergence.claims.paper import Paper
+from beltrami.convergence.claims.statement import Origin, Outcome, Severity, Subject
+from beltrami.convergence.inference.finding import Verdict
 
 _DEFAULT_GROUP = "own"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Entry:
     """A claim, and those that repair it or make it precise."""
 
@@ -24,7 +25,7 @@ class Topic:
     entries: list[Entry]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Part:
     """The claims about one paper. Without a paper, they are the user's own."""
 
@@ -63,6 +64,19 @@ def outline(claims: Sequence[Outcome]) -> list[Part]:
     parts = [Part(paper, _topics(claims, paper.topics)) for paper in papers()]
     parts.append(Part(None, _topics(claims, own)))
     return [part for part in parts if part.topics]
+
+
+def errata(parts: Sequence[Part]) -> list[Entry]:
+    """Give the papers' refuted statements, the gravest first. A failure of the shipped code is not among them."""
+    entries = [entry for part in parts if part.paper for entry in part.entries]
+    refuted = [
+        entry
+        for entry in entries
+        if entry.claim.label == Verdict.REFUTED
+        and entry.claim.origin is not Origin.OURS
+        and entry.claim.tests is not Subject.CODE
+    ]
+    return sorted(refuted, key=lambda entry: [*Severity, None].index(entry.claim.severity))
 
 
 def _topics(claims: Sequence[Outcome], headings: dict[str, str]) -> list[Topic]:

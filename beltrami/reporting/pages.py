@@ -11,24 +11,29 @@ from matplotlib.font_manager import FontProperties
 
 from beltrami._core import files
 from beltrami._core.jobs.runner import Runner, Task
-from beltrami.convergence.claims.claim import Outcome
+from beltrami.convergence.claims.paper import Paper
+from beltrami.convergence.claims.statement import Outcome
 from beltrami.plotting import figures
 from beltrami.plotting.panel import Panel
 from beltrami.reporting import terms, wording
-from beltrami.reporting.outline import outline
+from beltrami.reporting.outline import errata, outline
 from beltrami.reporting.rendering import data_address, environment
 from beltrami.reporting.results import Results
 from beltrami.reporting.summary import summarise
 
 _DPI = 110
 _FIGURES_A_PROCESS = 4  # fewer do not repay the time it takes to start
-# The first of these that was measured has its plot of the error against N after the summary.
-_RATE_CLAIMS = ("theory-schedule", "laplacian-pointwise")
+# The first of these that was measured has its plot of the error against N on the first screen, with this caption.
+_RATE_CLAIMS = {
+    "theory-schedule": "The error as the kernel narrows with N. Points are measured, and lines are predicted "
+    "with nothing fitted.",
+    "laplacian-pointwise": "The point-cloud Laplacian's error as its kernel narrows on the paper's schedule.",
+}
 _RATE_DPI = 160  # it is shown larger than the others
 
 
 def write_pages(results: Results, folder: str | Path, jobs: int = 1) -> Path:
-    """Writes README.md, figures/ and the self-contained index.html, whose path it returns."""
+    """Write the Markdown pages, figures/ and the self-contained index.html, and give the path of the last."""
     folder = files.writable_folder(folder)
     parts = outline(results.claims)
     about_papers = [claim for part in parts if part.paper for claim in part.claims]
@@ -37,20 +42,40 @@ def write_pages(results: Results, folder: str | Path, jobs: int = 1) -> Path:
     rate_figure = f"{rate.id}.rate" if rate else ""  # no claim's id has a dot
     rate_plot = _against_size(rate.panels) if rate else None
     pictures = _write_figures(results.claims, rate_figure, rate_plot, folder / "figures", jobs)
+    papers = [part.paper for part in parts if part.paper and not part.paper.is_collection]
     templates = environment()
-    templates.filters.update(typeset=typeset, text=_markdown_text)
-    templates.globals.update(summarise=summarise, wording=wording, terms=terms, rate_figure=rate_figure)
-    for template, name in (("report.md", "README.md"), ("report.html", "index.html")):
-        page = templates.get_template(template).render(
-            results=results,
-            parts=parts,
-            has_papers=bool(about_papers),
-            rate=rate,
-            rate_plot=rate_plot,
-            pictures=pictures,
-        )
-        files.write_atomically(folder / name, page)
+    templates.filters.update(typeset=typeset, text=_markdown_text, mathematics=_markdown_formula)
+    templates.globals.update(
+        results=results,
+        title=_title(papers),
+        parts=parts,
+        points=summarise(parts),
+        errata=errata(parts),
+        untested={
+            f"{paper.authors}: {place}": why for paper in papers for place, why in paper.untested.items()
+        },
+        terms=terms.OF_THE_REPORT | (terms.OF_THE_PAPERS if about_papers else {}),
+        wording=wording,
+        rate=rate,
+        rate_plot=rate_plot,
+        rate_figure=rate_figure,
+        rate_caption=_RATE_CLAIMS[rate.id] if rate else "",
+        pictures=pictures,
+    )
+    for row in (row for part in parts for topic in part.topics for row in wording.rows(part, topic)):
+        page = templates.get_template("claim.md").render(row=row)
+        files.write_atomically(files.writable_folder(folder / "claims") / f"{row.claim.id}.md", page)
+    for template, name in (
+        ("claims.md", "claims.md"),
+        ("report.md", "README.md"),
+        ("report.html", "index.html"),
+    ):
+        files.write_atomically(folder / name, templates.get_template(template).render())
     return folder / "index.html"
+
+
+def _title(papers: Sequence[Paper]) -> str:
+    return f"What holds in {' and '.join(paper.authors for paper in papers)}" if papers else "What holds"
 
 
 def _against_size(panels: Sequence[Panel]) -> Panel | None:
@@ -83,6 +108,7 @@ def _png_and_pdf(panels: Sequence[Panel], dpi: int) -> tuple[bytes, bytes]:
     return png, figures.rendered(figure, "pdf")
 
 
+@functools.lru_cache(maxsize=256)
 def typeset(formula: str) -> str:
     """A picture of the formula, which needs no script and no network. Empty if it cannot be typeset."""
     picture = io.BytesIO()
@@ -92,6 +118,14 @@ def typeset(formula: str) -> str:
     except (ValueError, RecursionError):
         return ""
     return data_address("svg+xml", picture.getvalue())
+
+
+def _markdown_formula(formula: str) -> str:
+    """Write a formula so that it stays one cell of a table. One that cannot be typeset is shown as text."""
+    if not typeset(formula) or re.search(r"[`$]", formula):
+        return _markdown_text(formula)
+    marks = {r"\|": r"\Vert ", "|": r"\vert ", "<": r"\lt ", ">": r"\gt "}
+    return f"$`{re.sub('|'.join(map(re.escape, marks)), lambda found: marks[found[0]], ' '.join(formula.split()))}`$"
 
 
 def _markdown_text(text: object) -> str:

@@ -9,7 +9,8 @@ from typing import Self
 
 from beltrami._core import saved
 from beltrami._core.records import Record
-from beltrami.convergence.claims.claim import Outcome, Run
+from beltrami.convergence.claims.claim import Run
+from beltrami.convergence.claims.statement import Outcome
 
 FORMAT = 1
 _LIBRARIES = ("beltrami", "numpy", "scipy", "sympy", "numba")
@@ -49,6 +50,10 @@ class Results(Record):
         counts = ", ".join(f"{labels.count(label)} {label}" for label in sorted(set(labels)))
         surprises = [claim.id for claim in self.claims if claim.exit_status]
         return f"{counts}. " + (f"Not as expected: {', '.join(surprises)}." if surprises else "No surprises.")
+
+    @property
+    def libraries(self) -> str:
+        return ", ".join(f"{name} {version}" for name, version in self.versions.items())
 
     def command(self, claim: Outcome) -> str:
         """What reproduces one claim."""

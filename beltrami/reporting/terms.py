@@ -1,17 +1,20 @@
 """The terms that a report uses, explained for a reader who is new to them."""
 
 OF_THE_REPORT = {
-    "Claim": "A statement, a measurement, and a rule that turns the measurement into a verdict. "
-    "The rule never reads what was expected.",
-    "Confirmed": "Every case that was tried agrees with the statement. That is evidence, and not proof.",
-    "Refuted": "At least one case contradicts the statement, by more than chance explains.",
-    "Inconclusive": "The measurement is too noisy, too small or too weak to tell either way.",
+    "Confirmed, refuted": "The statement holds, or a case that meets its assumptions contradicts it. The rule that "
+    "decides never reads what was expected.",
+    "Inconclusive": "The measurement is too noisy, too small or too blunt to tell either way.",
+    "Proved, disproved": "An identity, an exact expansion or interval arithmetic decides the claim. Each proof says "
+    "what the machine checks and what is assumed. Its measurement tests that the numbers agree.",
+    "Measured": "The verdict rests on the cases that were tried, which is evidence and not proof. A confirmation "
+    "says how small a fault every one of its cases would have noticed.",
+    "Result, gap, misprint": "How much a refutation matters. A main statement must change; a step fails but the "
+    "result stands; or a sign, a factor or a symbol is wrong in one place.",
+    "Reproduced": "An experiment came out as reported, with our choices where its source is silent. If it did not, "
+    "that says nothing about the authors' own run.",
+    "Whose": "Only a statement as its paper prints it counts for or against that paper. A corrected form is ours.",
     "Expected, surprise": "A claim may record the verdict that its author expects. Any other verdict "
     "is a surprise, and is marked.",
-    "As printed": "The statement exactly as its paper gives it. A misprint can be refuted while the result "
-    "that rests on it stands.",
-    "Repair, refinement": "A changed form of a statement that failed, or a more precise form of one that did "
-    "not. It is a claim too, and can fail.",
     "Reading": "One way to understand a statement that allows several. One reading that holds is enough, so "
     "the readings refute a statement only if all of them fail.",
     "Case": "One setting in which a claim is tried, such as one function on one manifold.",

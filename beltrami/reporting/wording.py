@@ -1,15 +1,16 @@
 """The words for a claim's details, which the pages and the terminal share."""
 
+import math
 from dataclasses import dataclass
 
-from beltrami.convergence.claims.claim import ClaimStatus, Origin, Outcome, Subject
+from beltrami.convergence.claims.statement import Basis, ClaimStatus, Origin, Outcome, Subject
 from beltrami.convergence.inference.finding import Finding, Role, Verdict
-from beltrami.reporting.outline import Entry, Part
+from beltrami.reporting.outline import Part, Topic
 
 _SUBJECTS = {
-    Subject.MATHEMATICS: "tests the mathematics, apart from the shipped code",
-    Subject.CODE: "tests the shipped code",
-    Subject.BOTH: "tests the mathematics by running the shipped code",
+    Subject.MATHEMATICS: "the mathematics, apart from the shipped code",
+    Subject.CODE: "the shipped code",
+    Subject.BOTH: "the mathematics, by running the shipped code",
 }
 READING_VERBS = {
     Verdict.CONFIRMED: "holds",
@@ -23,9 +24,39 @@ def name(claim: Outcome) -> str:
     return claim.title or f"the claim {claim.id}"
 
 
-def kind_of_amendment(original: Outcome) -> str:
-    """Only what failed can be repaired."""
-    return "repair" if original.label == Verdict.REFUTED else "refinement"
+def capitalised(words: str) -> str:
+    """Start a phrase with a capital, unless it starts with a symbol."""
+    return words[:1].upper() + words[1:] if words[:1].isascii() else words
+
+
+def place(claim: Outcome) -> str:
+    """Say where a statement is printed."""
+    return claim.source.removesuffix(", as printed") or claim.id
+
+
+def standing(claim: Outcome) -> str:
+    """Give one word for a verdict and what it rests on."""
+    if claim.label == Verdict.CONFIRMED and claim.evidence:
+        return claim.evidence
+    return "disproved" if claim.label == Verdict.REFUTED and claim.evidence is Basis.PROVED else claim.label
+
+
+def evidence(claim: Outcome) -> str:
+    """Say what a verdict rests on: a proof, or a measurement and the smallest fault that it would have noticed."""
+    words = [claim.evidence] if claim.evidence else []
+    if claim.evidence is Basis.MEASURED and claim.notices:
+        words.append(f"would notice {_faults(claim)}")
+    own = readings(claim)
+    if 0 < (holding := list(own.values()).count(Verdict.CONFIRMED)) < len(own):
+        words.append(f"holds under {holding} of {len(own)} readings")
+    return "; ".join(words)
+
+
+def _faults(claim: Outcome) -> str:
+    """Sizes are rounded up, to a tenth of a percent."""
+    return " and ".join(
+        f"a {kind} off by {max(math.ceil(1000 * size), 1) / 10:g}%" for kind, size in claim.notices.items()
+    )
 
 
 def readings(claim: Outcome) -> dict[str, Verdict]:
@@ -46,22 +77,16 @@ class Row:
     whose: str
     is_amendment: bool
 
-    @property
-    def standing(self) -> str:
-        """Whose statement it is and what it tests, as far as that is recorded."""
-        subject = _SUBJECTS[self.claim.tests] if self.claim.tests else ""
-        return "; ".join(filter(None, [self.whose, subject]))
 
-
-def rows(part: Part, entry: Entry) -> list[Row]:
-    """Give the row of a claim, followed by those of its amendments."""
+def rows(part: Part, topic: Topic) -> list[Row]:
+    """Give the row of each claim, followed by those of its amendments."""
     origins = {Origin.PAPER: "the paper's", Origin.OURS: "ours", None: ""}
     if part.paper is None:
         origins = {Origin.PAPER: "a paper's", Origin.OURS: "yours", None: ""}
-    table = [Row(entry.claim, origins[entry.claim.origin], is_amendment=False)]
-    for claim in entry.amendments:
-        whose = f"{possessive(part, claim)} {kind_of_amendment(entry.claim)}"
-        table.append(Row(claim, whose, is_amendment=True))
+    table = []
+    for entry in topic.entries:
+        table.append(Row(entry.claim, origins[entry.claim.origin], is_amendment=False))
+        table += [Row(claim, origins[claim.origin], is_amendment=True) for claim in entry.amendments]
     return table
 
 
@@ -69,22 +94,20 @@ def particulars(row: Row) -> list[tuple[str, str]]:
     """Give the headed lines that stand above a claim's cases."""
     claim = row.claim
     lines = {
-        "About": claim.title,
         "Source": claim.source,
-        "Standing": row.standing,
+        "Whose statement": row.whose,
         "Amends": claim.amends,
+        "Severity": claim.severity or "",
+        "Evidence": claim.evidence or "",
         "Assumptions": claim.assumptions,
-        "Rule": claim.rule,
+        "Proof": claim.argument,
+        "Measurement": claim.rule,
+        "What it tests": _SUBJECTS[claim.tests] if claim.tests else "",
+        "Smallest fault that every case would notice": _faults(claim),
         "Expected": claim.expected or "",
         "Not decided" if claim.message else "Deciding case": claim.summary,
     }
     return [(heading, words) for heading, words in lines.items() if words]
-
-
-def possessive(part: Part, amendment: Outcome) -> str:
-    if part.paper and amendment.origin:
-        return "our" if amendment.origin is Origin.OURS else "the paper's own"
-    return "its"
 
 
 @dataclass(frozen=True)
@@ -113,13 +136,13 @@ def case_name(finding: Finding) -> str:
     """An aside is not listed under its reading, so it names that itself."""
     if finding.role is Role.ASIDE and finding.reading:
         return f"{finding.reading}: {finding.case}"
-    return finding.case
+    return f"proof: {finding.case}" if finding.role is Role.PROOF else finding.case
 
 
 def case_result(finding: Finding) -> str:
-    """Say how a case came out. The words of a verdict are kept for the cases that test the statement."""
+    """Say how a case came out. The words of a verdict are kept for whole claims and readings."""
     if finding.role is Role.CONTROL:
         return "control caught" if finding.verdict is Verdict.CONFIRMED else "control not caught"
     if finding.role is Role.ASIDE:
         return f"aside: {READING_VERBS[finding.verdict]}"
-    return finding.verdict
+    return READING_VERBS[finding.verdict]

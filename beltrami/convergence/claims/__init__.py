@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from beltrami._core.errors import InputError, unknown_name
 from beltrami._core.loading import declared_in, names_in
@@ -12,7 +13,8 @@ from beltrami.convergence.claims.paper import Paper
 def catalogue() -> list[Claim]:
     """Give every claim of this package, in the order of the papers and of their topics."""
     groups = [group for paper in papers() for group in paper.topics]
-    return sorted(_claims_among(declared_in(__name__)), key=lambda claim: groups.index(claim.group))
+    claims = [replace(claim, strict=True) for claim in _claims_among(declared_in(__name__))]
+    return sorted(claims, key=lambda claim: groups.index(claim.group))
 
 
 def papers() -> list[Paper]:

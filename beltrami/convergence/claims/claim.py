@@ -1,28 +1,37 @@
-"""A claim: a statement, the rule that decides it, and the measurement that the rule is applied to."""
+"""A claim: a statement, its proof if it has one, and a measurement with the rule that judges it."""
 
 import functools
-import re
 import time
 import traceback
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from enum import StrEnum
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from beltrami._core import checks, saved
 from beltrami._core.errors import InputError, MissingExtraError
-from beltrami._core.records import Record, optional
+from beltrami._core.records import Record
+from beltrami.convergence.claims import weighing
+from beltrami.convergence.claims.statement import AS_EXPERIMENT, Basis, ClaimStatus, Outcome, Statement
 from beltrami.convergence.inference.curve import Curve
-from beltrami.convergence.inference.finding import Finding, Role, Verdict, verdict_of, verdicts_by_reading
+from beltrami.convergence.inference.finding import Finding, Role, Verdict, verdict_of
 from beltrami.convergence.measure import loop, seeds
 from beltrami.convergence.measure.loop import FunctionProbe, curves
 from beltrami.plotting.panel import Panel
 
 T = TypeVar("T")
-Evidence: TypeAlias = Iterable[Finding | Panel]
+
+
+@dataclass(frozen=True)
+class Gist(Record):
+    """A sentence for the first screen of a report, which shows it if the claim comes out as expected."""
+
+    words: str
+
+
+Evidence: TypeAlias = Iterable[Finding | Panel | Gist]
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,143 +86,64 @@ class Run:
         return result
 
 
-class ClaimStatus(StrEnum):
-    MEASURED = "measured"
-    ERROR = "error"
-    SKIPPED = "skipped"
-
-
-class Origin(StrEnum):
-    """Whose statement a claim is. Only a paper's own can count for or against that paper."""
-
-    PAPER = "paper"
-    OURS = "ours"
-
-
-class Subject(StrEnum):
-    """What a claim puts to the test."""
-
-    MATHEMATICS = "mathematics"  # computed apart from the shipped estimators and solvers
-    CODE = "code"  # the shipped code, against mathematics that is not in doubt
-    BOTH = "both"  # the mathematics, by running the shipped code
-
-
-@dataclass(frozen=True, kw_only=True)
-class Statement(Record):
-    id: str
-    statement: str
-    rule: str
-    source: str = ""
-    formula: str = ""  # in the part of LaTeX that Matplotlib's mathtext reads
-    group: str = "own"
-    expected: Verdict | None = None  # no rule reads this
-    title: str = optional("")  # a noun phrase, which the report's summary puts in its sentences
-    origin: Origin | None = optional(None)
-    tests: Subject | None = optional(None)
-    assumptions: str = optional("")  # the source's, and how the cases meet them
-    amends: str = optional("")  # the id of the printed claim that this one repairs or makes precise
-
-    def __post_init__(self) -> None:
-        if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,79}", self.id):  # it names files and anchors
-            raise InputError(f"a claim's id is lower-case letters, digits, - and _; got {self.id!r}")
-        for name, word, kind in (
-            ("expected", "verdict", Verdict),
-            ("origin", "origin", Origin),
-            ("tests", "subject", Subject),
-        ):
-            if (given := getattr(self, name)) is not None:
-                object.__setattr__(self, name, kind(checks.choice(given, word, list(kind))))
-
-
-@dataclass(frozen=True, kw_only=True, repr=False)
-class Outcome(Statement):
-    """A claim once it has been run. After an error, ``findings`` holds the cases that came before it."""
-
-    verdict: Verdict
-    status: ClaimStatus
-    message: str
-    findings: list[Finding]
-    panels: list[Panel]
-    seconds: float
-
-    @property
-    def label(self) -> str:
-        return self.verdict if self.status is ClaimStatus.MEASURED else self.status
-
-    @property
-    def exit_status(self) -> int:
-        """0 as expected, 1 an error or a contradiction, 3 inconclusive where an answer was expected."""
-        if self.status is ClaimStatus.ERROR:
-            return 1
-        if self.status is ClaimStatus.SKIPPED or self.expected in (None, self.verdict):
-            return 0
-        return 3 if self.verdict is Verdict.INCONCLUSIVE else 1
-
-    @property
-    def readings(self) -> dict[str, Verdict]:
-        """The verdict on each reading, where the statement has several."""
-        return verdicts_by_reading(self.findings)
-
-    @property
-    def summary(self) -> str:
-        """The case that decided the verdict, or else the first."""
-        if self.message:
-            return self.message
-        deciding = [
-            finding
-            for finding in self.findings
-            if finding.role is not Role.ASIDE
-            and finding.verdict is self.verdict
-            and self.readings.get(finding.reading, self.verdict) is self.verdict
-        ]
-        case = (deciding or self.findings)[0]
-        name = f"{case.reading}: {case.case}" if case.reading else case.case
-        return f"{name}: {case.reason or f'{case.measured} (required: {case.required})'}"
-
-    def __repr__(self) -> str:
-        return f"Outcome({self.id}: {self.label}; {self.summary})"
-
-
 @dataclass(frozen=True, kw_only=True)
 class Claim(Statement):
     measure: Callable[[Run], Evidence]
+    proof: Callable[[], Iterable[Finding]] | None = None
     slow: bool = False  # runs only when it is named, or in a full run
     long: bool = False  # takes about a minute, and so is started first
+    strict: bool = False  # a measurement confirms it only if it would have noticed a small fault
 
     def described(self) -> Statement:
         return Statement(**{name: getattr(self, name) for name in Statement.__dataclass_fields__})
 
+    def evidence(self, run: Run) -> Evidence:
+        """Yield the steps of the proof, and then what is measured."""
+        for step in self.proof() if self.proof else ():
+            yield replace(step, role=Role.PROOF)
+        yield from self.measure(run)
+
     def decide(self, run: Run | None = None) -> Outcome:
         """A measurement that raises gives an outcome with the status "error", so that no other is lost."""
         start = time.perf_counter()
-        evidence: list[Finding | Panel] = []
-        status = ClaimStatus.MEASURED
-        message = ""
+        evidence, status, message = self._gathered(run or Run())
+        findings = [item for item in evidence if isinstance(item, Finding)]
+        basis = Basis.MEASURED if message else weighing.basis(findings)
+        holds = not message and verdict_of(findings) is Verdict.CONFIRMED
+        notices = weighing.smallest_faults(findings) if holds else {}
+        if self.strict and basis is Basis.MEASURED and not self.experiment:
+            findings += weighing.too_blunt(notices)
+        verdict = Verdict.INCONCLUSIVE if message else verdict_of(findings)
+        is_refuted = verdict is Verdict.REFUTED and not self.experiment
+        return Outcome(
+            **vars(self.described()) | {"severity": self.severity if is_refuted else None},
+            verdict=AS_EXPERIMENT.get(verdict, verdict) if self.experiment else verdict,
+            status=status,
+            message=message,
+            findings=findings,
+            panels=[item for item in evidence if isinstance(item, Panel)],
+            seconds=round(time.perf_counter() - start, 2),
+            evidence=basis,
+            notices=notices,
+            gist=" ".join(item.words for item in evidence if isinstance(item, Gist)),
+        )
+
+    def _gathered(self, run: Run) -> tuple[list[Finding | Panel | Gist], ClaimStatus, str]:
+        evidence: list[Finding | Panel | Gist] = []
         try:
-            for item in self.measure(run or Run()):
-                if not isinstance(item, Finding | Panel):
+            for item in self.evidence(run):
+                if not isinstance(item, Finding | Panel | Gist):
                     raise InputError(f"a claim yields findings from the judge, and panels; got {item!r:.80}")
                 saved.require_savable(item)
                 evidence.append(item)
             if not any(isinstance(item, Finding) for item in evidence):
                 raise InputError("the claim yielded no finding")
         except MissingExtraError as error:
-            status = ClaimStatus.SKIPPED
-            message = str(error)
+            return evidence, ClaimStatus.SKIPPED, str(error)
         except (Exception, SystemExit) as error:
             place = traceback.extract_tb(error.__traceback__)[-1]
-            status = ClaimStatus.ERROR
-            message = f"{type(error).__name__} in {place.name}: {error}"
-        findings = [item for item in evidence if isinstance(item, Finding)]
-        return Outcome(
-            **vars(self.described()),
-            verdict=Verdict.INCONCLUSIVE if message else verdict_of(findings),
-            status=status,
-            message=message,
-            findings=findings,
-            panels=[item for item in evidence if isinstance(item, Panel)],
-            seconds=round(time.perf_counter() - start, 2),
-        )
+            return evidence, ClaimStatus.ERROR, f"{type(error).__name__} in {place.name}: {error}"
+        return evidence, ClaimStatus.MEASURED, ""
 
 
 def claim(statement: str, *, rule: str = "", **details: Any) -> Callable[[Callable[[Run], Evidence]], Claim]:
@@ -221,15 +151,24 @@ def claim(statement: str, *, rule: str = "", **details: Any) -> Callable[[Callab
 
     The id is the function's name, with hyphens. The rule defaults to its docstring. ``details`` are
     ``source``, ``formula``, ``group``, ``expected``, ``slow``, ``long``, ``id``, ``title``, ``origin`` ("paper" or
-    "ours"), ``tests`` ("mathematics", "code" or "both"), ``assumptions`` and ``amends``.
+    "ours"), ``tests`` ("mathematics", "code" or "both"), ``assumptions``, ``amends``, ``experiment``, ``severity``
+    ("misprint", "gap" or "result") and ``proof``. A proof is a function without arguments that yields exact
+    findings, and whose docstring gives the argument.
     """
 
     def declare(measure: Callable[[Run], Evidence]) -> Claim:
-        name = measure.__name__.lower().replace("_", "-")
-        words = " ".join((rule or measure.__doc__ or "").split())
-        return Claim(**{"id": name, **details}, statement=statement, rule=words, measure=measure)
+        proof = details.get("proof")
+        argument = getattr(proof, "func", proof).__doc__ if proof else ""
+        own = {"id": measure.__name__.lower().replace("_", "-"), "argument": _one_line(argument)}
+        return Claim(
+            **own | details, statement=statement, rule=_one_line(rule or measure.__doc__), measure=measure
+        )
 
     return declare
+
+
+def _one_line(words: str | None) -> str:
+    return " ".join((words or "").split())
 
 
 def misprint(

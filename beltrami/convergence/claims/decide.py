@@ -6,7 +6,8 @@ from typing import Any
 
 from beltrami._core import saved
 from beltrami._core.jobs.runner import Runner, Task
-from beltrami.convergence.claims.claim import Claim, ClaimStatus, Outcome, Run
+from beltrami.convergence.claims.claim import Claim, Run
+from beltrami.convergence.claims.statement import ClaimStatus, Outcome
 
 
 def decide_all(claims: Sequence[Claim], run: Run, runner: Runner) -> Iterator[Outcome]:

@@ -8,4 +8,6 @@ PAPER = Paper(
     "The paper's supplement estimates second derivatives by fitting a quadratic about each point, "
     "and builds a regulariser from those fits.",
     {"hessian": "The Hessian of a local fit", "regularizer": "The high-order regulariser"},
+    "only the supplement to Kim et al. (CVPR 2015)",
+    {"the main paper": "It was not read, so what the supplement takes from it is stated as ours."},
 )

@@ -1,6 +1,6 @@
 """A paper whose claims the catalogue tests."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -11,4 +11,6 @@ class Paper:
     title: str
     subject: str  # what the paper sets out to do, whatever the verdicts are
     topics: dict[str, str]  # the heading of each group of claims, in the paper's order
+    edition: str = ""  # what was read, as a noun phrase
+    untested: dict[str, str] = field(default_factory=dict)  # the statements that have no claim, and why
     is_collection: bool = False  # of results from many sources, which are run only when they are named

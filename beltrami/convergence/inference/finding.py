@@ -31,8 +31,22 @@ class Verdict(StrEnum):
 
 class Role(StrEnum):
     CASE = "case"
+    PROOF = "proof"  # a step of a proof, checked exactly
     CONTROL = "control"  # wrong on purpose, and confirmed if the rule refuted it
     ASIDE = "aside"  # shown for comparison, with no say in the verdict
+
+
+class Fault(StrEnum):
+    """What may be wrong in a statement. A finding that confirms says how small a fault it would have noticed."""
+
+    VALUE = "value"
+    RATE = "rate"
+    BOUND = "bound"  # an inequality, or a tolerance that the statement itself gives
+
+    @property
+    def key(self) -> str:
+        """The name of that size among a finding's numbers. It is relative, or absolute if the statement says 0."""
+        return f"notices_{self}"
 
 
 @dataclass(frozen=True)

@@ -6,20 +6,20 @@ would be the opposite one. Whatever is left is inconclusive, and says why.
 """
 
 import math
-from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
-import sympy
 from numpy.typing import ArrayLike
 
 from beltrami._core import checks
 from beltrami._core.arrays import Array
 from beltrami._core.errors import InputError
 from beltrami.convergence.inference.curve import Curve, Estimate
+from beltrami.convergence.inference.exact import identity as identity
+from beltrami.convergence.inference.exact import inequality as inequality
+from beltrami.convergence.inference.finding import Fault, Role
 from beltrami.convergence.inference.finding import Finding as Finding
-from beltrami.convergence.inference.finding import Role
 from beltrami.convergence.inference.finding import Verdict as Verdict
 from beltrami.convergence.inference.intervals import (
     NOT_ASYMPTOTIC,
@@ -65,6 +65,7 @@ def sharp_rate(
         open_question = finding.verdict is Verdict.INCONCLUSIVE and end.verdict is Verdict.REFUTED
         if open_question and not rescues_rate(curve, slope, low, high):
             finding = replace(finding, verdict=Verdict.REFUTED, reason="")
+    finding = _noticing(finding, Fault.RATE, _room(finding, low, high), slope)
     numbers = finding.numbers | {"plain_slope": curve.slope().value}
     return replace(finding, measured=f"slope {limit}, bend {bend:.2g}", required=required, numbers=numbers)
 
@@ -83,6 +84,7 @@ def rate_bound(case: str, curve: Curve, slope: float, margin: float = 0.1) -> Fi
     if finding.verdict is Verdict.CONFIRMED and last_step.verdict is Verdict.REFUTED:
         finding = _undecided(finding, _LEVELLING_OFF)
     finding = _against_rivals(finding, curve, slope, low, high)
+    finding = _noticing(finding, Fault.RATE, margin, slope)
     return replace(finding, measured=f"slope {tail}", required=required)
 
 
@@ -119,39 +121,31 @@ def tends_to(case: str, curve: Curve, target: float, margin: float, order: float
     if order is None and finding.verdict is not Verdict.INCONCLUSIVE:
         rival = other_limit(curve, low, high, within=finding.verdict is Verdict.REFUTED)
         finding = _unless(rival, finding, "Smaller x, or order= if theory knows it, would settle it")
+    finding = _noticing(finding, Fault.VALUE, _room(finding, low + doubt, high - doubt), target)
     measured = f"{curve.means[-1]:.4g} at the end, tending to {limit}"
     return replace(finding, measured=measured, required=f"{target:.5g} ± {margin:.2g}")
 
 
-def agrees(case: str, measured: Estimate | float, target: float, margin: float) -> Finding:
-    """A mean over replicates, or a number with no noise, is ``target`` to within the absolute ``margin``."""
-    finding = between(case, _as_estimate(measured), target - margin, target + margin)
-    return replace(finding, required=f"{target:.6g} ± {margin:.2g}")
+def agrees(
+    case: str, measured: Estimate | float, target: float, margin: float, kind: str = "value"
+) -> Finding:
+    """A mean over replicates, or a number with no noise, is ``target`` to within the absolute ``margin``.
+
+    The ``kind`` says what the target is: a "value", a "rate", or a "bound" if the margin is part of the statement.
+    """
+    low = target - margin
+    high = target + margin
+    finding = between(case, _as_estimate(measured), low, high)
+    fault = Fault(checks.choice(kind, "kind", list(Fault)))
+    return replace(
+        _noticing(finding, fault, _room(finding, low, high), target), required=f"{target:.6g} ± {margin:.2g}"
+    )
 
 
 def at_least(case: str, measured: Estimate | float, bound: float) -> Finding:
     """A mean over replicates, or a number with no noise, is no less than ``bound``."""
     finding = between(case, _as_estimate(measured), bound, math.inf, level=WITHOUT_MARGIN)
     return replace(finding, required=f"at least {bound:.6g}")
-
-
-def identity(case: str, left: sympy.Expr, right: sympy.Expr) -> Finding:
-    """SymPy reduces the difference to zero. To refute takes a point at which it is not zero."""
-    difference = sympy.sympify(left - right)
-    required = "the sides are equal"
-    if sympy.expand(difference) == 0 or sympy.simplify(difference) == 0:
-        return Finding(case, Verdict.CONFIRMED, "the difference reduces to 0", required)
-    for point in _trial_points(sorted(difference.free_symbols, key=str)):
-        a, b = (sympy.N(sympy.sympify(side).subs(point), 30) for side in (left, right))
-        if a.is_Number and b.is_Number and abs(a - b) > 1e-12 * (abs(a) + abs(b)):
-            where = ", ".join(f"{symbol} = {value}" for symbol, value in point.items())
-            measured = f"{float(a):.4g} against {float(b):.4g}{' at ' * bool(where)}{where}"
-            return Finding(
-                case, Verdict.REFUTED, measured, required, "", {"left": float(a), "right": float(b)}
-            )
-    return Finding(
-        case, Verdict.INCONCLUSIVE, "no reduction", required, "SymPy neither proves nor disproves it"
-    )
 
 
 def never_exceeds(
@@ -189,7 +183,8 @@ def never_exceeds(
     largest = float(np.max(left / right))
     measured = f"{over:,} of {left.size:,} above; largest ratio {largest:.3g}"
     numbers = {"above": over, "instances": left.size, "largest_ratio": largest}
-    return Finding(case, verdict, measured, required, reason, numbers)
+    finding = Finding(case, verdict, measured, required, reason, numbers)
+    return _noticing(finding, Fault.BOUND, max(1 - float(np.max(most / right)), 0), 1)
 
 
 def control(finding: Finding) -> Finding:
@@ -215,17 +210,16 @@ def aside(finding: Finding) -> Finding:
     return replace(finding, role=Role.ASIDE)
 
 
-def _trial_points(symbols: list[sympy.Symbol]) -> Iterator[dict[sympy.Symbol, sympy.Rational]]:
-    """Yield a few points at which every symbol keeps its assumptions. A plain symbol stays positive."""
-    allowed = []
-    for number, symbol in enumerate(symbols):
-        values = [1 + sympy.Rational(shift, number + 3) for shift in range(4)]
-        values += [sympy.Integer(number + shift) for shift in (2, 3)]
-        if symbol.is_real:
-            values += [-value for value in values]
-        allowed.append([value for value in values if sympy.check_assumptions(value, against=symbol)])
-    for turn in range(max(map(len, allowed), default=1) if all(allowed) else 0):
-        yield {symbol: values[turn % len(values)] for symbol, values in zip(symbols, allowed, strict=True)}
+def _noticing(finding: Finding, fault: Fault, size: float, scale: float) -> Finding:
+    """Record how small a fault a confirmation would have noticed."""
+    if finding.verdict is not Verdict.CONFIRMED:
+        return finding
+    return replace(finding, numbers=finding.numbers | {fault.key: float(size / (abs(scale) or 1))})
+
+
+def _room(finding: Finding, low: float, high: float) -> float:
+    """Give the least shift that takes a finding's interval out of the range, whichever way it goes."""
+    return max(high - finding.numbers["high"], finding.numbers["low"] - low)
 
 
 def _what_values_allow(values: Array, trivial: float, trials: float | None) -> tuple[Array, Array]:

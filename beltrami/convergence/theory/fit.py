@@ -97,11 +97,12 @@ class FitModel(Model):
         return radii
 
     def _at(self, radii: Array) -> Array:
-        """Interpolate the table in ε², at a radius for each centre. Beyond its ends only the powers change."""
-        place = np.interp(radii**2, self._radii**2, np.arange(len(self._radii)))
-        below = np.minimum(place.astype(int), len(self._radii) - 2)
+        """Interpolate the table in ε², at a radius for each centre. Beyond the widest only the powers change."""
+        below = np.clip(np.searchsorted(self._radii, radii) - 1, 0, len(self._radii) - 2)
+        squares = self._radii**2
+        step = np.minimum((radii**2 - squares[below]) / (squares[below + 1] - squares[below]), 1)
         low, high = (self._table[row, :, np.arange(_CENTRES)].T for row in (below, below + 1))
-        return np.asarray((low + (place - below) * (high - low)) * radii**self._powers)
+        return np.asarray((low + step * (high - low)) * radii**self._powers)
 
     def _in_balls(self, radius: float) -> Array:
         """Give each ball's share of the points, the bias, and the mean products of the two influences."""

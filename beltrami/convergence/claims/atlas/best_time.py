@@ -9,6 +9,7 @@ from beltrami.convergence.claims.atlas import entry, rate, rates
 from beltrami.convergence.claims.claim import Evidence, Run
 from beltrami.convergence.claims.controls import must_miss
 from beltrami.convergence.claims.errors import errors
+from beltrami.convergence.claims.proofs import fluctuations
 from beltrami.convergence.inference import judge
 from beltrami.convergence.inference.curve import Estimate
 from beltrami.estimators.kernel.diffusion import DiffusionLaplacian
@@ -51,18 +52,19 @@ def _best_factor(squares: Array) -> float:
 
 
 @entry(
-    "The best t balances a bias b t against a variance v/(N t^(1+d/2)). It goes as N^(-2/(d+6)), and so "
-    "does the error.",
+    "To first order in 1/N, the best t balances a bias b t against a variance v/(N t^(1+d/2)). It goes as "
+    "N^(-2/(d+6)), and so does the error.",
     title="the best heat time, with its constant",
     formula=r"t_{best} = \left( \frac{(d + 2)\, v}{4 b^2 N} \right)^{2/(d+6)}, \quad v = \frac{\Vert \nabla "
     r"f \Vert^2}{(8\pi)^{d/2}\, p}",
+    proof=functools.partial(fluctuations.variance, nu=0),
     source="After Singer",
     assumptions="Independent, uniform points of the circle and the sphere, f = xy, and a kernel normalised "
     "by rows alone.",
     long=True,
 )
 def best_heat_time(run: Run) -> Evidence:
-    """At the predicted t the error must have a slope in N of at most -2/(d + 6), plus a margin of 0.08; with a t that
+    """At the predicted t the error must have a slope in N of at most -2/(d + 6), plus a margin of 0.06; with a t that
     falls as N^(-2/(d+2)) it must not. At 32,000 points, the t with the least error must be the predicted one
     ± 15%."""
     sizes = run.ladder(_FIRST, 6)
@@ -71,8 +73,8 @@ def best_heat_time(run: Run) -> Evidence:
         curves = run.replicate(f"best t {name}", functools.partial(_errors, sphere), sizes, counts)
         predicted, narrow, *tried = curves
         slope = -2 / (sphere.dim + 6)
-        yield from rate(name, curves[predicted], slope, 0.08)
-        yield must_miss(f"{name}, {narrow}", curves[narrow], slope, 0.08)
+        yield from rate(name, curves[predicted], slope, 0.06)
+        yield must_miss(f"{name}, {narrow}", curves[narrow], slope, 0.06)
         batches = np.split(np.array([curves[factor].replicates[-1] for factor in tried]), 8, axis=1)
         best = Estimate.of_mean([_best_factor(batch) for batch in batches])
         yield judge.agrees(f"{name}: the best t over the predicted", best, 1, 0.15)

@@ -40,15 +40,14 @@ def _deviations(size: int, rng: np.random.Generator) -> dict[str, float]:
     long=True,
 )
 def harmonic_flattening(run: Run) -> Evidence:
-    """The deviation of the harmonic function over the points must fall, and extrapolated in 1/k be 0 ± 0.02. That of
-    the absolutely minimising extension must miss that, and be that of 1 - 2θ/π ± 3%. Beside that stands the rate
-    1/k."""
+    """The deviation of the harmonic function over the points must fall as 1/k, with a slope in N of at most -1/2 plus a
+    margin of 0.1. Extrapolated in 1/k it must be 0 ± 0.005, which is about 1% of that of 1 - 2θ/π. The deviation of
+    the absolutely minimising extension must miss that, and be that of 1 - 2θ/π ± 3%."""
     curves = run.replicate("few labels", _deviations, run.ladder(400, 5, factor=2), 8)
     harmonic, lipschitz = (curve.against(curve.x**-0.5) for curve in curves.values())
-    yield judge.falls("harmonic", curves["harmonic"])
-    yield judge.tends_to("harmonic: the limit", harmonic, 0, 0.02, order=1)
-    yield judge.control(judge.tends_to("Lipschitz learning", lipschitz, 0, 0.02, order=1))
-    yield from map(judge.aside, rate("harmonic", curves["harmonic"], -1 / 2))
+    yield judge.tends_to("harmonic: the limit", harmonic, 0, 0.005, order=1)
+    yield judge.control(judge.tends_to("Lipschitz learning", lipschitz, 0, 0.005, order=1))
+    yield from rate("harmonic", curves["harmonic"], -1 / 2)
     yield judge.agrees(
         "Lipschitz learning: the deviation", curves["Lipschitz"].last, _DEVIATION, 0.03 * _DEVIATION
     )

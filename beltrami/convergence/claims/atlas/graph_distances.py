@@ -32,15 +32,12 @@ def _excess(size: int, rng: np.random.Generator) -> dict[str, float]:
     "length of an edge.",
 )
 def graph_distances(run: Run) -> Evidence:
-    """With k = N^(1/3), the mean excess of the distances must fall, and extrapolated in 1/k be 0 ± 1%. With k = 10,
-    extrapolated in 1/√N, it must miss that. Beside that stands the rate of δ/ε, which is N^(-1/6) but for a
-    logarithm."""
+    """With k = N^(1/3), the mean excess of the distances must have a slope in N of at most -1/6, which is that of
+    δ/ε but for a logarithm, plus a margin of 0.04. At the largest size it must be under 1%. With k = 10 it must miss
+    that."""
     curves = run.replicate("graph distances", _excess, run.ladder(1000, 4, factor=3), 8)
     growing, fixed = curves
-    yield judge.falls(growing, curves[growing])
-    vanishing = curves[growing].against(curves[growing].x ** (-1 / 3))[-2:].limit(1)
-    yield judge.agrees(f"{growing}: the excess in the limit", vanishing, 0, 0.01)
-    yield from map(judge.aside, rate(growing, curves[growing], -1 / 6, 0.05))
-    remaining = curves[fixed].against(curves[fixed].x ** -0.5).limit(1)
-    yield judge.control(judge.agrees(f"{fixed}: the excess in the limit", remaining, 0, 0.01))
+    yield from rate(growing, curves[growing], -1 / 6, 0.04)
+    yield judge.agrees(f"{growing}: the excess at the largest size", curves[growing].last, 0, 0.01)
+    yield judge.control(judge.agrees(f"{fixed}: the excess at the largest size", curves[fixed].last, 0, 0.01))
     yield rates("Graph distances on S²", "N", "mean excess", curves, -1 / 6)

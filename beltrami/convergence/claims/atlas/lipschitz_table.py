@@ -33,6 +33,8 @@ def _errors(size: int, rng: np.random.Generator) -> dict[str, float]:
     assumptions="n uniform points of the unit square, and δ = √(ln n / n). Points within h are joined, every edge "
     "counting alike, and those with max(x, y) > 1 - h are labelled.",
     long=True,
+    experiment=True,
+    expected="reproduced",
 )
 def lipschitz_table(run: Run) -> Evidence:
     """All but at most one of our means must be within three standard errors of theirs, counting both sides' errors.

@@ -8,6 +8,7 @@ from beltrami._core.arrays import Array, Indices
 from beltrami.convergence.claims.atlas import entry, rate, rates
 from beltrami.convergence.claims.claim import Evidence, Run
 from beltrami.convergence.claims.controls import must_miss
+from beltrami.convergence.claims.proofs import limits
 from beltrami.convergence.inference import judge
 from beltrami.estimators.spectra.spectrum import Spectrum
 from beltrami.manifolds.sphere import Sphere
@@ -34,6 +35,7 @@ def _facet(sides: int, bands: int, turn: float) -> dict[str, float]:
     title="Schwarz's lantern",
     formula=r"A / A_{cylinder} \to \sqrt{1 + \pi^4 / 4}",
     source="After Schwarz",
+    proof=limits.lantern,
     assumptions="A cylinder of radius and height 1. Nothing is random but the lantern's turn about its axis.",
     tests="mathematics",
 )

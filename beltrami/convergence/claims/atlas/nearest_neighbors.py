@@ -1,36 +1,52 @@
 """The limit of the undirected k-NN graph."""
 
 import functools
+import math
 
 import numpy as np
 from scipy import sparse, special
 
-from beltrami.convergence.claims.atlas import entry, rate, rates
+from beltrami._core.arrays import Array
+from beltrami.convergence.claims.atlas import entry
 from beltrami.convergence.claims.claim import Evidence, Run
+from beltrami.convergence.claims.laplacian import extrapolation
+from beltrami.convergence.claims.proofs import limits
 from beltrami.convergence.inference import judge
+from beltrami.estimators.graph_laplacian import GraphLaplacian
 from beltrami.estimators.search.tree import Tree
 from beltrami.manifolds.sphere import Sphere
 
 _FACTORS = {1: 0.05, 2: 0.15, 3: 0.3}  # of N^(4/(d + 4)) in k, by dimension
-_MARGIN = 0.15  # less than half the distance between the drifts in two and three dimensions
+_SIZES = (3000, 9000, 27_000, 81_000)
+_MARGIN = 0.04
+
+
+def _count(dim: int, size: int) -> int:
+    return round(_FACTORS[dim] * math.pow(size, 4 / (dim + 4)))
+
+
+def _joined_by_either(points: Array, values: Array, count: int, dim: int) -> Array:
+    """Give the estimate with a weight of 1 wherever either point has chosen the other."""
+    near = Tree(points).nearest(points, count + 1)
+    directed = sparse.csr_array((np.ones(len(near.members), bool), near.members, near.starts))
+    links = directed + directed.T
+    ball = np.pi ** (dim / 2) / special.gamma(dim / 2 + 1)
+    scale = 2 * (dim + 2) / count * (len(points) * ball / count) ** (2 / dim)
+    return np.asarray(scale * (links @ values - np.diff(links.indptr) * values))
 
 
 def _coefficients(sphere: Sphere, size: int, rng: np.random.Generator) -> dict[str, float]:
-    """Fit p^(2/d) times the estimate by a Δf + b ∇log p·∇f."""
+    """Fit p^(2/d) times each estimate by a Δf + b ∇log p·∇f."""
     dim = sphere.dim
     law = sphere.density("exp(x)")
     f = sphere.function("x")
     sample = sphere.sample(size, law, rng, sampling="quasi-random")
-    count = round(_FACTORS[dim] * size ** (4 / (dim + 4)))
-    near = Tree(sample.points).nearest(sample.points, count + 1)
-    directed = sparse.csr_array((np.ones(len(near.members), bool), near.members, near.starts))
-    links = directed + directed.T  # either of two points may have chosen the other
-    ball = np.pi ** (dim / 2) / special.gamma(dim / 2 + 1)
-    scale = 2 * (dim + 2) / count * (size * ball / count) ** (2 / dim)
-    estimate = scale * (links @ f(sample) - np.diff(links.indptr) * f(sample))
+    count = _count(dim, size)
+    halves = GraphLaplacian(count, normalized=False, dim=dim).fit(sample).laplacian(f(sample))
+    estimates = np.column_stack([halves, _joined_by_either(sample.points, f(sample), count, dim)])
     terms = np.column_stack([f.laplacian(sample), f.dot_gradient(law.shape)(sample) / law.shape(sample)])
-    a, b = np.linalg.lstsq(terms, law(sample) ** (2 / dim) * estimate)[0]
-    return {"Δf": a, "drift": b, "error": np.hypot(a - 1, b - (1 - 2 / dim))}
+    plain, drift = np.linalg.lstsq(terms, law(sample)[:, None] ** (2 / dim) * estimates)[0]
+    return {"Δf": plain[0], "drift": drift[0], "either": np.hypot(plain[1] - 1, drift[1] - (1 - 2 / dim))}
 
 
 @entry(
@@ -38,23 +54,24 @@ def _coefficients(sphere: Sphere, size: int, rng: np.random.Generator) -> dict[s
     title="the limit of the undirected k-NN graph",
     formula=r"L f \to p^{-2/d} \left( \Delta f + (1 - 2/d)\, \nabla \log p \cdot \nabla f \right)",
     source="After Ting, Huang and Jordan",
-    assumptions="Quasi-random points with p ∝ exp(x) on spheres of dimension 1, 2 and 3. Two points are joined if "
-    "either is among the other's k nearest.",
-    tests="mathematics",
+    assumptions="Quasi-random points with p ∝ exp(x) on spheres of dimension 1, 2 and 3. An edge has the weight 1/2 "
+    "for each end that has the other among its k nearest, as in GraphLaplacian, or 1 if either has.",
+    proof=limits.nearest_neighbors,
     long=True,
 )
 def knn_limit(run: Run) -> Evidence:
-    """With k of order N^(4/(d+4)), the estimate for f = x, times p^(2/d), is fitted by a Δf + b ∇log p·∇f. Its distance
-    from the limit must fall, and at the largest size a must be 1 and b must be 1 - 2/d, both ± 0.15, and b must miss
-    the ε-graph's 2. The statement has no rate. Beside it stands that of the radius, N^(-1/(d+4))."""
-    sizes = (3000, 9000, 27_000, 81_000)
+    """With k of order N^(4/(d+4)), the estimate for f = x, times p^(2/d), is fitted by a Δf + b ∇log p·∇f. With weights
+    of 1/2, extrapolated in the squared radius, a must be 1 and b must be 1 - 2/d, both ± 0.04, and b must miss the
+    ε-graph's 2. With weights of 1 the approach is too slow to extrapolate, and its distance from that limit must
+    fall."""
     for dim in _FACTORS:
-        curves = run.replicate(f"k-NN {dim}", functools.partial(_coefficients, Sphere(dim)), sizes, 4)
-        slope = -1 / (dim + 4)
-        plain, drift = (curves[name].last for name in ("Δf", "drift"))
-        yield judge.falls(f"d = {dim}: the distance from the limit", curves["error"])
-        yield judge.agrees(f"d = {dim}: the factor of Δf", plain, 1, _MARGIN)
-        yield judge.agrees(f"d = {dim}: the drift", drift, 1 - 2 / dim, _MARGIN)
-        yield judge.control(judge.agrees(f"d = {dim}: a drift of 2", drift, 2, _MARGIN))
-        yield from map(judge.aside, rate(f"d = {dim}", curves["error"], slope, 0.05))
-        yield rates(f"d = {dim}", "N", "error of the coefficients", {"k-NN": curves["error"]}, slope)
+        curves = run.replicate(f"k-NN {dim}", functools.partial(_coefficients, Sphere(dim)), _SIZES, 4)
+        squares = [(_count(dim, size) / size) ** (2 / dim) for size in _SIZES]
+        plain, drift = (curves[name].against(squares) for name in ("Δf", "drift"))
+        yield judge.tends_to(f"d = {dim}: the factor of Δf", plain, 1, _MARGIN, order=1)
+        yield judge.tends_to(f"d = {dim}: the drift", drift, 1 - 2 / dim, _MARGIN, order=1)
+        yield judge.control(judge.tends_to(f"d = {dim}: a drift of 2", drift, 2, _MARGIN, order=1))
+        yield judge.falls(f"d = {dim}, weights of 1: the distance from the limit", curves["either"])
+        yield extrapolation(
+            f"d = {dim}", "coefficient", {"Δf": plain, "drift": drift}, 1 - 2 / dim, "(k/N)^(2/d)"
+        )

@@ -49,14 +49,13 @@ def _errors(size: int, rng: np.random.Generator) -> dict[str, float]:
     tests="mathematics",
 )
 def noisy_normals(run: Run) -> Evidence:
-    """With r = 2.5 N^(-1/6) the error must fall; with 30 neighbours it must not. At the largest size, both 30
-    neighbours and three times the radius must be worse. Beside that stands the rate of the bound's first two
-    terms, N^(-1/6)."""
+    """With r = 2.5 N^(-1/6) the error must have a slope in N of at most -1/6, which is that of the bound's first two
+    terms, plus a margin of 0.04. With 30 neighbours it must not fall. At the largest size, both 30 neighbours and
+    three times the radius must be worse."""
     curves = run.replicate("noisy normals", _errors, run.ladder(2000, 4), 12)
     chosen, wide, counted = curves
-    yield judge.falls(chosen, curves[chosen])
     yield judge.control(judge.falls(counted, curves[counted]))
-    yield from map(judge.aside, rate(chosen, curves[chosen], -1 / 6, 0.05))
+    yield from rate(chosen, curves[chosen], -1 / 6, 0.04)
     for name in (wide, counted):
         ratios = curves[name].replicates[-1] / curves[chosen].replicates[-1]
         yield judge.at_least(f"{name}, over the error at r", Estimate.of_mean(ratios), 1)

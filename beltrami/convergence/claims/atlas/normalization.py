@@ -10,6 +10,7 @@ from beltrami.convergence.claims.atlas import entry, rate, rates
 from beltrami.convergence.claims.claim import Evidence, Run
 from beltrami.convergence.claims.controls import must_miss
 from beltrami.convergence.claims.errors import errors
+from beltrami.convergence.claims.proofs import limits
 from beltrami.estimators.kernel.diffusion import DiffusionLaplacian
 from beltrami.estimators.kernel.point_cloud import PointCloudLaplacian
 from beltrami.manifolds.sphere import Circle, Sphere
@@ -45,6 +46,7 @@ def _errors(sphere: Sphere, t: float, rng: np.random.Generator) -> dict[str, flo
     "The unnormalised Laplacian has the drift 2, and gains a factor p.",
     title="the drift of each normalisation",
     formula=r"L_\nu f = \Delta f + 2 (1 - \nu)\, \nabla \log p \cdot \nabla f + O(t)",
+    proof=limits.normalization,
     source="After Coifman and Lafon; and Hein, Audibert and von Luxburg",
     assumptions="A smooth function and a smooth, positive density, on the circle and the sphere. The statement is "
     "about infinitely many points, for which a quadrature rule stands in, turned at random.",

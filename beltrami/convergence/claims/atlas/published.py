@@ -9,6 +9,7 @@ import numpy as np
 from beltrami.convergence.claims.claim import Evidence, Run
 from beltrami.convergence.inference import judge
 from beltrami.convergence.inference.curve import Curve
+from beltrami.convergence.inference.finding import Fault
 from beltrami.plotting.panel import Panel, Series
 
 Table = Mapping[str, list[tuple[float, float]]]  # by column, the mean and one trial's deviation at each size
@@ -27,10 +28,12 @@ def compared(
     count = len(SIZES) if run.full else 2
     curves = run.replicate(name, measure, SIZES[:count], _OUR_TRIALS[:count])
     beyond = wrong_beyond = 0
+    allowed = []  # shifts of our means, relative to theirs
     for column, rows in table.items():
         ours = curves[column]
         for row in range(count):
             distance = _distance(ours, row, *rows[row])
+            allowed.append((_ERRORS + abs(distance)) * _error(ours, row, rows[row][1]) / rows[row][0])
             beyond += abs(distance) > _ERRORS
             wrong_beyond += abs(_distance(ours, row, *rows[row ^ 1])) > _ERRORS
             finding = judge.agrees(f"{column}, n = {SIZES[row]:,}", distance, 0, _ERRORS)
@@ -40,12 +43,17 @@ def compared(
         theirs = Series("published", SIZES, [mean for mean, _ in rows], style="guide")
         yield Panel(column, "n", "error", [ours.series("ours"), theirs])
     entries = count * len(table)
-    yield judge.at_least(f"means of {entries} that agree", entries - beyond, entries - _BY_CHANCE)
+    agreement = judge.at_least(f"means of {entries} that agree", entries - beyond, entries - _BY_CHANCE)
+    yield replace(agreement, numbers=agreement.numbers | {Fault.VALUE.key: sorted(allowed)[_BY_CHANCE]})
     yield judge.control(
         judge.at_least("against the next size's row", entries - wrong_beyond, entries - _BY_CHANCE)
     )
 
 
 def _distance(ours: Curve, row: int, mean: float, deviation: float) -> float:
-    """Count the standard errors of both sides. Their hundred trials give the better figure for one's deviation."""
-    return float(ours.means[row] - mean) / (deviation * math.sqrt(1 / _THEIR_TRIALS + 1 / ours.counts[row]))
+    return float(ours.means[row] - mean) / _error(ours, row, deviation)
+
+
+def _error(ours: Curve, row: int, deviation: float) -> float:
+    """Give the standard error of a difference. Their hundred trials give the better figure for one's deviation."""
+    return deviation * math.sqrt(1 / _THEIR_TRIALS + 1 / ours.counts[row])

@@ -60,6 +60,8 @@ def _errors(size: int, rng: np.random.Generator) -> dict[str, float]:
     "2n/k². ε is the least "
     "distance to a k-th neighbour, and that graph is scaled by 32/(nε⁴). An error is the mean over an eigenspace.",
     long=True,
+    experiment=True,
+    expected="reproduced",
 )
 def spectral_table(run: Run) -> Evidence:
     """All but at most one of our means must be within three standard errors of theirs, counting both sides' errors.

@@ -10,6 +10,7 @@ from beltrami.convergence.claims.atlas import entry, rate, rates
 from beltrami.convergence.claims.claim import Evidence, Run
 from beltrami.convergence.claims.controls import must_miss
 from beltrami.convergence.claims.errors import errors
+from beltrami.convergence.claims.proofs import limits
 from beltrami.manifolds.sphere import Circle, Sphere
 
 _BETA = -0.5
@@ -59,6 +60,7 @@ def _spread(level: float, rng: np.random.Generator) -> dict[str, float]:
     "so for β = -1/2 it stays bounded where p is small.",
     title="the drift and the spread of a variable bandwidth",
     formula=r"L f = \Delta f + (2 + (d + 2)\beta)\, \nabla \log p \cdot \nabla f + O(t)",
+    proof=limits.variable_bandwidth,
     source="After Berry and Harlim",
     assumptions="The kernel is exp(-r²/4tρ(z)ρ(x)) with ρ ∝ p^β for the true p, and is normalised by rows alone.",
     tests="mathematics",
@@ -66,13 +68,13 @@ def _spread(level: float, rng: np.random.Generator) -> dict[str, float]:
 def variable_bandwidth(run: Run) -> Evidence:
     """With β = -1/2, p ∝ exp(x) and quadrature for the sample, the relative error must have a slope in t of at least 1,
     less a margin of 0.15; with dβ in the drift it must not. On the circle with p ∝ exp(2x), the spread must have a
-    slope in p of at least 1/4, less a margin of 0.25; at a fixed bandwidth it must not."""
+    slope in p of at least 1/4, less a margin of 0.06; at a fixed bandwidth it must not."""
     for name, sphere in (("circle", Circle()), ("S²", Sphere())):
         curves = run.replicate(f"variable {name}", functools.partial(_bias, sphere), _TIMES, 2)
         yield from rate(f"{name}, bias", curves["with (d + 2)β"], 1, 0.15, "t")
         yield must_miss(f"{name}, with dβ", curves["with dβ"], 1, 0.15)
         yield rates(name, "t", "relative error", curves, 1)
     curves = run.replicate("variable spread", _spread, _LEVELS.tolist(), 150)
-    yield from rate("circle, spread", curves["β = -0.5"], 0.25, 0.25, "p")
-    yield must_miss("the spread at a fixed bandwidth", curves["β = 0"], 0.25, 0.25)
+    yield from rate("circle, spread", curves["β = -0.5"], 0.25, 0.06, "p")
+    yield must_miss("the spread at a fixed bandwidth", curves["β = 0"], 0.25, 0.06)
     yield rates("Where the density is small", "p over its greatest", "spread", curves, 0.25)

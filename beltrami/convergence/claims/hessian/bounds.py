@@ -6,6 +6,7 @@ from beltrami._core.arrays import Array
 from beltrami.convergence.claims.claim import Evidence, Run, claim, misprint
 from beltrami.convergence.claims.hessian import ASSUMPTIONS
 from beltrami.convergence.claims.hessian.patches import Patches, all_patches, design
+from beltrami.convergence.claims.proofs import fits
 from beltrami.convergence.inference import judge
 from beltrami.convergence.inference.curve import Curve
 from beltrami.manifolds.flat import Disk
@@ -17,10 +18,11 @@ from beltrami.plotting.panel import Panel
     formula=r"\Vert A - B \Vert^2 \leq \Vert (X^T K X)^{-1} \Vert\, \Vert K (X A - f) \Vert^2 \leq "
     r"\frac{k \gamma^2}{36\, \lambda_{\bar B}\, u\, \epsilon^{m-2}}",
     source="Kim et al., supplement, eq. 5 and 10, with eq. 3 corrected",
-    title="the error bounds of eq. 5 and 10",
+    title="the error bounds of eq. 5 and 10, for the Taylor coefficients",
+    proof=fits.error_bounds,
     group="hessian",
     expected="confirmed",
-    origin="paper",
+    origin="ours",
     tests="both",
     assumptions=f"{ASSUMPTIONS} A holds the Taylor coefficients, and γ is bounded from the function's formula.",
 )
@@ -44,14 +46,17 @@ def hessian_bound(run: Run) -> Evidence:
 @misprint(
     corrected={
         "title": "the outer bound of eq. 6",
-        "statement": "The inverse of the Gram matrix obeys the outer bound of eq. 6, which is all that the proof "
-        "uses. The first inequality is reversed: ‖A⁻¹‖ ≥ 1/‖A‖ for every matrix.",
+        "statement": "The inverse of the Gram matrix obeys the outer bound of eq. 6 for ε ≤ 1, which is all that "
+        "the proof uses. The first inequality is reversed: ‖A⁻¹‖ ≥ 1/‖A‖ for every matrix.",
         "formula": r"\Vert (X^T K X)^{-1} \Vert \leq 1 / (u\, \epsilon^{m+4} \lambda_{\bar B})",
+        "proof": fits.gram_bound,
     },
     printed={
         "title": "the first inequality of eq. 6",
         "statement": "The norm of the Gram matrix's inverse is at most one over the norm of that matrix.",
         "formula": r"\Vert (X^T K X)^{-1} \Vert_2 \leq 1 / \Vert u\, \epsilon^m E^{-1} \bar B E^{-1} \Vert_2",
+        "proof": fits.printed_gram_bound,
+        "severity": "gap",
     },
     source="Kim et al., supplement, eq. 6",
     group="hessian",
@@ -78,21 +83,32 @@ def gram_bound(run: Run, printed: bool) -> Evidence:
         yield _beside(name, ladder, {"norm of the inverse": list(norms), "bound": list(bounds)})
 
 
-@claim(
-    "The second-order Taylor polynomial misses the k values in a ball by at most kγ²ε⁶/36 in all.",
-    formula=r"\Vert K (X A - f) \Vert^2 \leq k \gamma^2 \epsilon^6 / 36",
-    source="Kim et al., supplement, Lemma 1 and eq. 9",
-    title="the bound on the Taylor residual (Lemma 1)",
+@misprint(
+    corrected={
+        "title": "the Taylor residual's bound, as an inequality",
+        "statement": "It is an inequality, as eq. 9 has it: the second-order Taylor polynomial misses the k values in "
+        "a ball by at most kγ²ε⁶/36 in all.",
+        "formula": r"\Vert K (X A - f) \Vert^2 \leq \gamma^2 k \epsilon^6 / 36",
+        "proof": fits.taylor_residual,
+    },
+    printed={
+        "title": "the equals sign in Lemma 1 (eq. 7)",
+        "statement": "The squared residual equals a positive constant times γ²kε⁶.",
+        "formula": r"\Vert K (X A - f) \Vert^2 = C_1 \gamma^2 k \epsilon^6",
+        "proof": fits.printed_taylor_residual,
+        "severity": "misprint",
+    },
+    source="Kim et al., supplement, Lemma 1, eq. 7",
     group="hessian",
-    expected="confirmed",
-    origin="paper",
     tests="mathematics",
     assumptions="The Hessian is Lipschitz with the constant γ, which is bounded from each function's formula. "
-    "Eq. 7's equality is read as the inequality that eq. 9 proves, and A as the Taylor coefficients.",
+    "A holds the Taylor coefficients. The counterexample has no mixed term, so eq. 3's factor plays no part in it.",
 )
-def taylor_residual(run: Run) -> Evidence:
-    """At 300 points for each of four radii, the squared residual must not exceed the bound. For x³/6, with
-    the neighbours at x = ±ε, it must equal the bound."""
+def taylor_residual(run: Run, printed: bool) -> Evidence:
+    """The printed form needs no measurement. At 300 points for each of four radii, the squared residual must not
+    exceed the corrected bound. For x³/6, with the neighbours at x = ±ε, it must equal the bound."""
+    if printed:
+        return
     for name, ladder in run.shared(all_patches).items():
         residuals = [p.residual for p in ladder]
         bounds = [p.residual_bound for p in ladder]

@@ -1,10 +1,14 @@
 """What the fit's quadratic coefficients tend to."""
 
+import functools
+
 import numpy as np
+import sympy
 
 from beltrami.convergence.claims.claim import Evidence, Run, misprint
 from beltrami.convergence.claims.hessian import ASSUMPTIONS
 from beltrami.convergence.claims.hessian.patches import all_patches, taylor_coefficients
+from beltrami.convergence.claims.proofs import fits
 from beltrami.convergence.inference import judge
 from beltrami.convergence.inference.curve import Estimate
 from beltrami.plotting.panel import Panel, Series
@@ -20,11 +24,14 @@ _PLOTTED = 60  # points, which is enough to show a line
         "it, since each mixed term occurs twice in Taylor's formula. The trace is unaffected, and Lemma 1's "
         "proof uses the right polynomial.",
         "formula": r"b_{rr} \to H_{rr} / 2, \qquad b_{rs} \to H_{rs} \ \ (r < s)",
+        "proof": fits.coefficients,
     },
     printed={
         "title": "the factor 1/2 on the mixed terms of eq. 3",
         "statement": "The quadratic coefficients tend to half the Hessian's upper triangle.",
         "formula": r"b_{rs} \to H_{rs} / 2 \ \ (r \leq s)",
+        "proof": functools.partial(fits.coefficients, mixed=sympy.S.Half),
+        "severity": "misprint",
     },
     source="Kim et al., supplement, eq. 3",
     group="hessian",

@@ -7,6 +7,7 @@ import numpy as np
 from beltrami._core.arrays import Array
 from beltrami.convergence.claims.claim import Evidence, Run, claim
 from beltrami.convergence.claims.hessian.patches import CASES, all_patches
+from beltrami.convergence.claims.proofs import fluctuations
 from beltrami.convergence.inference import judge
 from beltrami.convergence.inference.curve import Estimate
 from beltrami.manifolds.manifold import Manifold
@@ -26,10 +27,11 @@ def _counts(manifold: Manifold, radius: float, rng: np.random.Generator) -> Arra
 
 
 @claim(
-    "A ball of radius ε holds O(uε^m) of the u points, with Hoeffding's tail.",
+    "The number of points in a ball of radius ε exceeds μ_max v_m uε^m with Hoeffding's tail.",
     title="the count of neighbours (eq. 18)",
     formula=r"P(k - \mu_{max} v_m u \epsilon^m \geq t) \leq \exp(-2 t^2 / u)",
     source="Kim et al., supplement, eq. 15-18",
+    proof=fluctuations.hoeffding,
     group="hessian",
     expected="confirmed",
     origin="paper",

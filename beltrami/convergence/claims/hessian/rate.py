@@ -7,7 +7,7 @@ import numpy as np
 
 from beltrami._core.arrays import Array
 from beltrami._core.schedule import Schedule
-from beltrami.convergence.claims.claim import Evidence, Run, claim
+from beltrami.convergence.claims.claim import Evidence, Gist, Run, claim
 from beltrami.convergence.claims.errors import errors
 from beltrami.convergence.claims.hessian import ASSUMPTIONS, quadratic_fit
 from beltrami.convergence.inference import judge
@@ -71,7 +71,8 @@ def _in_balls(run: Run, name: str, f: Function, normal: bool, radius: Schedule) 
     expected="confirmed",
     origin="paper",
     tests="both",
-    assumptions=f"{ASSUMPTIONS} Footnote 4 extends the result to k neighbours. Estimated tangents go beyond the "
+    assumptions=f"{ASSUMPTIONS} The statement is about the fit's Hessian itself, and so does not depend on eq. 3's "
+    "factor. Footnote 4 extends the result to k neighbours. Estimated tangents go beyond the "
     "supplement, and the main paper's Proposition 1, which it proves, was not read.",
 )
 def hessian_rate(run: Run) -> Evidence:
@@ -104,3 +105,6 @@ def hessian_rate(run: Run) -> Evidence:
             series.append(curves["Hessian"].series(name))
         series.append(curves["Hessian"].guide("slope 1", 1))
         yield Panel(kind, "ε", "relative error of the Hessian", series)
+    yield Gist(
+        "The quadratic fit of Kim et al. tends to the Hessian, with an error of the order of its radius."
+    )

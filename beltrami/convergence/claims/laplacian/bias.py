@@ -6,8 +6,9 @@ import numpy as np
 
 from beltrami._core.arrays import Array
 from beltrami._core.limit import Limit
-from beltrami.convergence.claims.claim import Evidence, Run, claim
+from beltrami.convergence.claims.claim import Evidence, Gist, Run, claim
 from beltrami.convergence.claims.laplacian import WHOLE_POWERS, definition_2
+from beltrami.convergence.claims.proofs import limits
 from beltrami.convergence.inference import judge
 from beltrami.convergence.inference.curve import Curve
 from beltrami.manifolds.manifold import Manifold
@@ -47,6 +48,7 @@ def _biases(run: Run, manifold: Manifold, formula: str, density: str | None, kin
     source="Ours; it sharpens Cerviño et al., Lemma 8",
     title="the exact order of the bias",
     assumptions="Closed, smooth shapes and densities. The third derivative of |x|³ is bounded, as Proposition 3 asks.",
+    proof=limits.bias_order,
     group="laplacian",
     origin="ours",
     tests="both",
@@ -77,5 +79,6 @@ def laplacian_sharp_rate(run: Run) -> Evidence:
         smooth.append(curves["smooth"].series(name))
         rough.append(curves["rough"].series(name))
     yield Panel("A smooth function", "t", "relative bias", [*smooth, curves["smooth"].guide("slope 1", 1)])
+    yield Gist("For smooth f, that Laplacian's bias is of order t, the kernel's squared width.")
     exact = curves["rough"].guide("8√(t/π)", 0.5, 1 / curves["ratio"].means[0])
     yield Panel("|x|³ at its kink", "t", "bias", [*rough, exact])

@@ -39,12 +39,14 @@ def _measured(run: Run, name: str, estimator: Any, f: Function, sizes: list[int]
 
 def _ratio(case: str, curve: Curve, predicted: float) -> judge.Finding:
     """Judge the error at the curve's last size, over its prediction."""
-    return judge.agrees(case, Curve(curve.x[-1:], [curve.replicates[-1] / predicted]).last, 1, _MARGIN)
+    return judge.agrees(
+        case, Curve(curve.x[-1:], [curve.replicates[-1] / predicted]).last, 1, _MARGIN, "bound"
+    )
 
 
 @claim(
-    "From a thousand points to a million, the error of Definition 2 is √(bias² + variance), as computed without "
-    "sampling. That holds on the paper's schedule and on the best one.",
+    "From a thousand points to a million, the error of Definition 2 is within 10% of √(bias² + variance), as "
+    "computed without sampling. That holds on the paper's schedule and on the best one.",
     formula=r"\mathrm{error}^2 = \mathrm{bias}(t)^2 + \mathrm{Var}(t) / N",
     source=_SOURCE,
     title="the error along the paper's schedule, with its constant",
@@ -75,9 +77,7 @@ def theory_schedule(run: Run) -> Evidence:
             Series(f"theory: {slopes}", far, line.errors, style="fit"),
         ]
     yield judge.control(_ratio(f"the best t, N = {sizes[2]:,}, the bias alone", curve[:3], predicted.bias[2]))
-    yield Panel(
-        "Definition 2 on the sphere, f = xy + z³: theory has no fitted constant", SIZE_LABEL, _ERROR, series
-    )
+    yield Panel("The point-cloud Laplacian on the sphere, f = xy + z³", SIZE_LABEL, _ERROR, series)
 
 
 @claim(
@@ -142,7 +142,9 @@ def theory_best_t(run: Run) -> Evidence:
         logs = sweep.best_curve.replicates[row] / sweep.best[row] - 1 + math.log(sweep.best[row])
         for t, is_control in ((rivals.best_t[row], False), (rivals.t[row], True)):
             case = f"S², p ∝ 2 + z, N = {size:,}, t = {t:.3g}"
-            finding = judge.agrees(case, Curve([size], [logs - math.log(t)]).last, 0, math.log(_FACTOR))
+            finding = judge.agrees(
+                case, Curve([size], [logs - math.log(t)]).last, 0, math.log(_FACTOR), "bound"
+            )
             yield judge.control(finding) if is_control else finding
         measured = Curve(widths, sweep.replicate_errors[row]).series(f"N = {size:,}", "points")
         series += [measured, Series("", fine, lines[row], style="fit")]

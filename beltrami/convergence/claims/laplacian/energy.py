@@ -3,8 +3,9 @@
 import numpy as np
 
 from beltrami._core.schedule import Schedule
-from beltrami.convergence.claims.claim import Evidence, Run, claim, misprint
+from beltrami.convergence.claims.claim import Evidence, Gist, Run, claim, misprint
 from beltrami.convergence.claims.laplacian import CLOSED_AND_SMOOTH, WHOLE_POWERS, definition_2, extrapolation
+from beltrami.convergence.claims.proofs import energies
 from beltrami.convergence.inference import judge
 from beltrami.convergence.inference.curve import Curve
 from beltrami.convergence.inference.finding import Finding
@@ -13,7 +14,7 @@ from beltrami.manifolds.sphere import Sphere
 from beltrami.manifolds.torus import Torus
 
 _SCHEDULE = Schedule.from_alpha(1, 2)
-_MARGIN = 0.05
+_MARGIN = 0.03
 _FAMILY = (
     ("sphere", Sphere(radius=2), None, ("z", "x*y", "exp(x/2)")),
     ("sphere", Sphere(radius=2), "4 + z", ("z", "x*y", "exp(x/2)")),
@@ -87,9 +88,9 @@ def _read_with_points_from_p(run: Run) -> Evidence:
     def reaches_one(case: str, ratio: Curve) -> Finding:
         return judge.tends_to(f"sphere, λ ∝ 4 + z, {case}", ratio, 1, _MARGIN, WHOLE_POWERS)
 
-    yield judge.reading("the zᵢ come from p", reaches_one("f = z, uniform p", uniform["printed"]))
+    yield judge.reading(energies.FROM_P, reaches_one("f = z, uniform p", uniform["printed"]))
     yield judge.reading(
-        "the zᵢ come from p, and dV has total 1", reaches_one("f = z + 2, p ∝ 4 - z", uneven["normalised"])
+        energies.FROM_P + energies.TOTAL_1, reaches_one("f = z + 2, p ∝ 4 - z", uneven["normalised"])
     )
     yield judge.aside(reaches_one("f = z, uniform p, dV of total 1", uniform["normalised"]))
 
@@ -98,25 +99,28 @@ def _read_with_points_from_p(run: Run) -> Evidence:
     corrected={
         "title": "the energy without the factor λ(zᵢ), for points from λ",
         "statement": "If the zᵢ are the samples from λ, they carry that weight already, and the mean of f·Lf "
-        "alone tends to the Dirichlet energy weighted by λ.",
+        "alone tends to the Dirichlet energy weighted by λ, for each smooth f and λ on a closed manifold.",
         "formula": r"\frac{1}{N} \sum_i f(z_i)\, L f(z_i) \ \to\ \int \Vert \nabla f \Vert^2 \lambda \, dV",
+        "proof": energies.from_lambda,
     },
     printed={
         "title": "the weights in the energy of Proposition 3 (eq. 15)",
         "statement": "The mean of f·Lf·λ over the points zᵢ tends to the Dirichlet energy weighted by λ.",
         "formula": r"\frac{1}{N} \sum_i f(z_i)\, L f(z_i)\, \lambda(z_i) \to \int \Vert \nabla f \Vert^2 "
         r"\lambda\, dV",
+        "proof": energies.printed_weights,
+        "severity": "result",
     },
     source="Cerviño et al., Proposition 3, eq. 15",
     group="laplacian",
     tests="both",
     assumptions=f"{CLOSED_AND_SMOOTH} The proposition does not say where the zᵢ come from: Definition 2 samples λ, "
     "and section 2 and eq. 163 sample p, which need not be uniform. Nor is dV defined: it may be the Riemannian "
-    "volume, or that volume scaled to a total of 1. The proof calls eq. 163 an equivalent statement, and eq. 163 "
-    "holds.",
+    "volume, or that volume scaled to a total of 1. The proof calls eq. 163 an equivalent statement, but its "
+    "integral has a factor p that eq. 15 lacks.",
 )
 def energy(run: Run, printed: bool) -> Evidence:
-    """On the paper's schedule with α = 1, the sum divided by ∫‖∇f‖²λ must tend to 1 ± 0.05 when it is extrapolated
+    """On the paper's schedule with α = 1, the sum divided by ∫‖∇f‖²λ must tend to 1 ± 0.03 when it is extrapolated
     to t = 0. With the zᵢ from λ there are twelve pairs of f and λ, on the sphere of radius 2 and the torus of radii
     3 and 1.5, and the worst decides. The printed form is also read with the zᵢ from p, for either volume. Beside
     that stands the special case in which it holds: a uniform p, and a volume of total 1."""
@@ -127,9 +131,14 @@ def energy(run: Run, printed: bool) -> Evidence:
             label = f"f = {formula}, λ ∝ {density or 1}"
             panels[name][label] = curves[f"{'printed' if printed else 'corrected'} {formula}"]
             finding = judge.tends_to(f"{name}, {label}", panels[name][label], 1, _MARGIN, WHOLE_POWERS)
-            yield judge.reading("the zᵢ come from λ", finding) if printed else finding
+            yield judge.reading(energies.FROM_LAMBDA, finding) if printed else finding
     if printed:
         yield from _read_with_points_from_p(run)
+    else:
+        yield Gist(
+            "Its sum counts the weight λ twice; or, if the points have another density p, its integral lacks p. "
+            "Mended either way, the sum tends to the energy."
+        )
     yield from (extrapolation(name, "sum / ∫‖∇f‖²λ", curves, 1) for name, curves in panels.items())
 
 
@@ -145,11 +154,12 @@ def energy(run: Run, printed: bool) -> Evidence:
     origin="ours",
     tests="both",
     amends="energy-printed",
+    proof=energies.from_p,
     expected="confirmed",
 )
 def energy_from_p(run: Run) -> Evidence:
     """On quasi-random points of the sphere of radius 2 and the paper's schedule with α = 1, the sum divided by
-    ∫‖∇f‖²λp must tend to 1 ± 0.05. Under an uneven p, an L built on samples from λ alone must miss that."""
+    ∫‖∇f‖²λp must tend to 1 ± 0.03. Under an uneven p, an L built on samples from λ alone must miss that."""
     cases = {
         "uniform p": _UNIFORM_P,
         "p ∝ 4 - z, L from λp": (*_UNEVEN_P[:-1], "(4 + z) * (4 - z)"),

@@ -11,11 +11,19 @@ from beltrami._core.errors import ReliabilityWarning
 from beltrami._core.schedule import Schedule
 from beltrami.convergence.claims.claim import Evidence, Run, claim, misprint
 from beltrami.convergence.claims.errors import errors
-from beltrami.convergence.claims.laplacian import CLOSED_AND_SMOOTH, definition_2, sphere_eigenvalue
+from beltrami.convergence.claims.laplacian import (
+    CLOSED_AND_SMOOTH,
+    WHOLE_POWERS,
+    definition_2,
+    extrapolation,
+    sphere_eigenvalue,
+)
+from beltrami.convergence.claims.proofs import fluctuations, limits
 from beltrami.convergence.inference import judge
+from beltrami.convergence.inference.curve import Curve
 from beltrami.manifolds.density import Density
 from beltrami.manifolds.flat import Disk
-from beltrami.manifolds.sphere import Sphere
+from beltrami.manifolds.sphere import Circle, Sphere
 from beltrami.manifolds.torus import Torus
 from beltrami.plotting.panel import Panel, Series
 
@@ -34,6 +42,7 @@ _LONGEST = 0.2  # of the heat times at which the degree is measured
     group="laplacian",
     origin="paper",
     tests="mathematics",
+    proof=limits.kernel_tail,
     expected="confirmed",
 )
 def kernel_tail(run: Run) -> Evidence:
@@ -74,37 +83,47 @@ def _degree_at_the_rim(shrink: int, rng: np.random.Generator) -> dict[str, float
     return {"share": degrees[:16].mean() / (4 * math.pi * t) * Disk().volume}
 
 
-@claim(
-    "The degree tends to the density λ with an error of O(t).",
-    title="the limit of the degree (Lemma 5)",
-    assumptions="Smooth densities on closed shapes. On a boundary, which the lemma does not mention, the limit is λ/2.",
-    origin="paper",
-    tests="both",
-    formula=r"d_t(p) = \lambda(p) + O(t)",
+def _degrees_at_the_rim(run: Run) -> Curve:
+    shares = run.replicate("rim", _degree_at_the_rim, [1, 3, 9], 4)["share"]
+    return shares.against(0.02 / shares.x)
+
+
+@misprint(
+    corrected={
+        "title": "the limit of the degree, with its half on a boundary",
+        "statement": "On a closed manifold the degree is λ + O(t). On a smooth boundary it tends to λ/2, so the "
+        "lower bound that the proof needs is a/2.",
+        "formula": r"d_t = \lambda + O(t), \qquad d_t \to \lambda / 2 \ \ \mathrm{on}\ \partial M",
+        "proof": limits.degree,
+    },
+    printed={
+        "title": "the degree's lower bound on a manifold with a boundary (Lemma 5)",
+        "statement": "At every point the degree tends to λ, and so to no less than the least density a.",
+        "formula": r"\min_{p \in M} \lim_{t \to 0} d_t(p) = a",
+        "proof": functools.partial(limits.degree_at_an_end, share=1),
+        "severity": "gap",
+    },
     source="Cerviño et al., Lemma 5 and eq. 124",
+    assumptions="Smooth densities. The lemma is for the setting of Proposition 3, which speaks of the boundary ∂M. On "
+    "a closed manifold it holds as printed.",
+    tests="both",
     group="laplacian",
-    expected="confirmed",
 )
-def degree_limit(run: Run) -> Evidence:
-    """On 65,536 quasi-random points, the degrees' relative L2 error must have a slope in t
-    of at least 1, less a margin of 0.1. Beside that, the degree over λ on the rim of the disk is extrapolated
-    in √t, and compared with 0.5 ± 0.02."""
+def degree_limit(run: Run, printed: bool) -> Evidence:
+    """On the rim of the disk, the degree over λ is extrapolated in √t, and must be the claimed share ± 0.02. For the
+    corrected form, the degrees' relative L2 error on 65,536 quasi-random points of closed shapes must also have a
+    slope in t of at least 1, less a margin of 0.1."""
+    rim = run.shared(_degrees_at_the_rim)
+    yield judge.tends_to("on the rim of the disk", rim, 1 if printed else 0.5, 0.02, order=0.5)
+    if printed:
+        return
     series = []
-    for name, law in (
-        ("S²", Sphere().density("exp(z)")),
-        ("torus", Torus().density("exp(z)")),
-    ):
-        curve = run.replicate(f"degree {name}", functools.partial(_degree_error, law), [1, 2, 4, 8], 4)[
-            "error"
-        ]
-        curve = curve.against(_LONGEST / curve.x)
+    for name, law in (("S²", Sphere().density("exp(z)")), ("torus", Torus().density("exp(z)"))):
+        measured = run.replicate(f"degree {name}", functools.partial(_degree_error, law), [1, 2, 4, 8], 4)
+        curve = measured["error"].against(_LONGEST / measured["error"].x)
         yield judge.rate_bound(f"{name}, λ ∝ {law}", curve, 1)
         series.append(curve.series(name))
     yield Panel("The degree against λ", "t", "relative L2 error", [*series, curve.guide("slope 1", 1)])
-    rim = run.replicate("rim", _degree_at_the_rim, [1, 3, 9], 4)["share"]
-    yield judge.aside(
-        judge.tends_to("on the rim of the disk", rim.against(0.02 / rim.x), 0.5, 0.02, order=0.5)
-    )
 
 
 def _deviations(run: Run, size: int, t: float, thresholds: Array, trials: int) -> tuple[Array, Array]:
@@ -128,40 +147,41 @@ _LEMMA_7 = (
 
 
 @claim(
-    "On the paper's schedule, the chance that the estimate misses its value for infinitely many points by "
-    "ε obeys the exponential bound. (On S² with α = 1 and ε = 1 the bound falls below 1 only past five "
-    "million points.)",
-    formula=_LEMMA_7,
-    source="Cerviño et al., Lemma 7, on the schedule of Proposition 3",
-    title="the deviation bound on the paper's schedule, where Proposition 3 uses it",
+    "On the paper's schedule and for a fixed ε, the bound holds from some N on, on a closed manifold. That is how "
+    "Proposition 3 uses it.",
+    formula=r"\mathrm{the\ same,\ for\ a\ fixed}\ \epsilon\ \mathrm{and}\ N \geq N_0(\epsilon)",
+    proof=fluctuations.fixed_deviation,
+    source="Cerviño et al., Lemma 7, corrected",
+    title="the deviation bound for a fixed ε on the paper's schedule",
     assumptions=CLOSED_AND_SMOOTH,
     origin="ours",
     tests="both",
     amends="deviation-bound-any-t",
     group="laplacian",
-    expected="inconclusive",
+    expected="confirmed",
 )
 def deviation_bound(run: Run) -> Evidence:
-    """For ε from 0.03 to 1, the frequency of such a miss in 30 samples must not exceed the bound. A bound of
-    1 or more cannot fail."""
+    """No measurement has a say. On S² with α = 1 and ε = 1, the bound falls below 1 only past five million points, so
+    the frequencies of a miss in 30 samples are only shown beside it."""
     thresholds = np.array([0.03, 0.1, 0.3, 1])
-    for size in run.ladder(1000, 3):
-        yield judge.never_exceeds(
-            f"N = {size:,}", *_deviations(run, size, _SCHEDULE(size), thresholds, 30), trivial=1, trials=30
-        )
+    for size in run.ladder(1000, 2):
+        frequencies, bounds = _deviations(run, size, _SCHEDULE(size), thresholds, 30)
+        yield judge.aside(judge.never_exceeds(f"N = {size:,}", frequencies, bounds, trivial=1, trials=30))
 
 
 @claim(
     "The chance that the estimate misses its value for infinitely many points by ε obeys the exponential bound, "
-    "with no condition on t or N.",
-    title="the deviation bound off the paper's schedule, for a kernel far narrower than the spacing (Lemma 7)",
-    assumptions=f"{CLOSED_AND_SMOOTH} The lemma puts no condition on t or N. Its step from eq. 110 to 113 takes the "
+    "with no condition on ε, t or N.",
+    proof=fluctuations.lone_point,
+    severity="gap",
+    title="the deviation bound for every ε, t and N (Lemma 7)",
+    assumptions=f"{CLOSED_AND_SMOOTH} The lemma puts no condition on ε, t or N. Its step from eq. 110 to 113 takes the "
     "sampled degrees to be bounded below, but the leave-one-out degree of eq. 14 can be nearly zero when t is small. "
-    "The paper uses the lemma only on its schedule, where nothing here speaks against it.",
+    "The paper uses the lemma only on its schedule and for a fixed ε, where it holds.",
     origin="paper",
     tests="both",
     formula=_LEMMA_7,
-    source="Cerviño et al., Lemma 7, off the schedule",
+    source="Cerviño et al., Lemma 7, as printed",
     group="laplacian",
     expected="refuted",
 )
@@ -181,18 +201,30 @@ def deviation_bound_any_t(run: Run) -> Evidence:
     )
 
 
+def _largest_estimates(run: Run) -> Curve:
+    def measure(shrink: int, rng: np.random.Generator) -> dict[str, float]:
+        points = Circle().sample(2**16, rng=rng, sampling="quasi-random").points
+        y = points[:, 1]
+        return {"": np.abs(definition_2(0.02 / shrink).fit(points, np.exp(3 * y)).laplacian(y)).max()}
+
+    curve = run.replicate("largest estimate", measure, [1, 2, 3, 4], 4)[""]
+    return curve.against(0.02 / curve.x)
+
+
 @misprint(
     corrected={
-        "title": "a bound on the estimate by the size of Δf",
-        "statement": "On the schedule the estimate stays within the largest |Δf|, but for a vanishing error, and a "
-        "constant is all that the proof needs. In terms of F alone, the bound is of order 2F/t.",
-        "formula": r"|L f| \leq \sup |\Delta f| + o(1), \qquad "
-        r"|L f| \leq \frac{2F}{t} \sqrt{\max \hat w / \min \hat W}",
+        "title": "a bound on the estimate by the size of its limit",
+        "statement": "For infinitely many points on a closed manifold, the estimate stays within the size of its "
+        "limit, but for a vanishing error. A constant is all that the proof needs.",
+        "formula": r"|\tilde L f| \leq \sup |\Delta f + \nabla \log \lambda \cdot \nabla f| + o(1)",
+        "proof": limits.operator_bound,
     },
     printed={
         "title": "the bound 2F in the proof of Proposition 3 (eq. 170)",
         "statement": "For |f| ≤ F, the estimate is at most 2F.",
         "formula": r"|L f| \leq 2F",
+        "proof": limits.printed_operator_bound,
+        "severity": "gap",
     },
     source="Cerviño et al., eq. 170",
     group="laplacian",
@@ -200,29 +232,13 @@ def deviation_bound_any_t(run: Run) -> Evidence:
     assumptions=f"{CLOSED_AND_SMOOTH} L has the factor 1/t of Definition 2, without which it would not tend to Δ.",
 )
 def operator_bound(run: Run, printed: bool) -> Evidence:
-    """On S² and the paper's schedule, for three functions with F = 1, no point may exceed the bound. For the
-    corrected form that is 1.1 sup|Δf|, and also the bound in 2F/t; and 2F must be exceeded."""
-    sizes = run.ladder(1000, 3)
-    functions = [Sphere().function(formula) for formula in ("2*x*y", "cos(8*z)", "2*exp(50*(z - 1)) - 1")]
-    largest = []
-    by_degrees = []
-    for size in sizes:
-        sample = Sphere().sample(size, rng=run.rng(f"operator {size}"))
-        cloud = definition_2(_SCHEDULE).fit(sample)
-        largest.append(np.abs(cloud.laplacian(np.column_stack([f(sample) for f in functions]))).max(axis=0))
-        by_degrees.append(2 / cloud.t_ * math.sqrt((cloud.degrees_.max() + 1 / size) / cloud.degrees_.min()))
-    series = []
-    for f, measured in zip(functions, np.transpose(largest), strict=True):
-        within_2f = judge.never_exceeds(f"f = {f}: 2F", measured, 2)
-        if printed:
-            yield within_2f
-        else:
-            # The largest value on a sample is below the supremum, which only makes the test harder.
-            yield judge.never_exceeds(
-                f"f = {f}: 1.1 sup|Δf|", measured, 1.1 * np.abs(f.laplacian(sample)).max()
-            )
-            yield judge.never_exceeds(f"f = {f}: the bound in 2F/t", measured, by_degrees)
-            yield judge.control(within_2f)
-        series.append(Series(f"f = {f}", sizes, measured))
-    bound = Series("bound", sizes, [2] * len(sizes) if printed else by_degrees, style="guide")
-    yield Panel("", "N", "largest |Lf|", [*series, bound])
+    """Take 65,536 quasi-random points of the circle, weighted by λ ∝ exp(3y), and f = y, for which F = 1. As printed, the
+    largest estimate must not exceed 2. As corrected, it must tend to the supremum 37/12 ± 2%, and must miss the
+    supremum of |Δf|, which is 1."""
+    largest = run.shared(_largest_estimates)
+    if printed:
+        yield judge.never_exceeds("the largest estimate", largest.means, 2)
+    else:
+        yield judge.tends_to("the largest estimate", largest, 37 / 12, 0.02 * 37 / 12, WHOLE_POWERS)
+        yield judge.control(judge.tends_to("without the drift", largest, 1, 0.02, WHOLE_POWERS))
+    yield extrapolation("f = y, λ ∝ exp(3y)", "largest |Lf|", {"circle": largest}, 2 if printed else 37 / 12)

@@ -3,8 +3,9 @@ stand in best."""
 
 import numpy as np
 
-from beltrami.convergence.claims.claim import Evidence, Run, claim, misprint
+from beltrami.convergence.claims.claim import Evidence, Gist, Run, claim, misprint
 from beltrami.convergence.claims.laplacian import CLOSED_AND_SMOOTH, WHOLE_POWERS, definition_2, extrapolation
+from beltrami.convergence.claims.proofs import limits
 from beltrami.convergence.inference import judge
 from beltrami.convergence.inference.curve import Curve
 from beltrami.manifolds.flat import Interval
@@ -17,8 +18,6 @@ _POINTS = 2**16
 _LONGEST = 0.2  # of the heat times on the sphere of radius 2
 _MARGIN = 0.03  # small enough to tell a drift of 1.1 from one of 1
 _DIRECTIONS = ("∇log λ·∇f", "Δf")
-# Each reading of eq. 117 as a limit of -L: the factors of div grad f, and of ∇λ·∇f.
-_READINGS = {"Δ = div grad": (-1, -1), "Δ = -div grad": (1, -1), "with the signs of eq. 161": (1, 1)}
 _DRIFTS = (1, 0.9, 1.1)
 
 
@@ -35,11 +34,11 @@ def _misses(run: Run) -> dict[str, Curve]:
         plain = f.laplacian(sample)
         transport = along_density(sample) / law.mass
         drift = transport / law(sample)
-        limits = {f"drift {factor}": plain + factor * drift for factor in _DRIFTS}
-        limits |= {name: a * plain + b * transport for name, (a, b) in _READINGS.items()}
+        candidates = {f"drift {factor}": plain + factor * drift for factor in _DRIFTS}
+        candidates |= {name: a * plain + b * transport for name, (a, b) in limits.LEMMA_8_READINGS.items()}
         return {
             f"{name}, along {part}": float((estimate - limit) @ direction / (direction @ direction))
-            for name, limit in limits.items()
+            for name, limit in candidates.items()
             for part, direction in zip(_DIRECTIONS, (drift, plain), strict=True)
         }
 
@@ -53,11 +52,14 @@ def _misses(run: Run) -> dict[str, Curve]:
         "statement": "The limit is that of eq. 160: -L̃f tends to Δf + ∇log λ·∇f. Only the lemma's statement lacks "
         "the factor 1/λ; its proof has it, and so does that of Proposition 3.",
         "formula": r"-\tilde L f \to \Delta f + \nabla \lambda \cdot \nabla f / \lambda",
+        "proof": limits.limit,
     },
     printed={
         "title": "the limit as Lemma 8 states it (eq. 117)",
         "statement": "L̃f, the estimate for infinitely many points, tends to Δf + ∇λ·∇f.",
         "formula": r"\tilde L f \to \Delta f + \nabla \lambda \cdot \nabla f",
+        "proof": limits.printed_limit,
+        "severity": "misprint",
     },
     source="Cerviño et al., Lemma 8, eq. 117",
     group="laplacian",
@@ -70,7 +72,7 @@ def laplacian_limit(run: Run, printed: bool) -> Evidence:
     has three readings of its signs. For the corrected one, drifts of 0.9 and 1.1 must miss."""
     curves = run.shared(_misses)
     shown = {}
-    for limit in _READINGS if printed else ["drift 1"]:
+    for limit in limits.LEMMA_8_READINGS if printed else ["drift 1"]:
         for part in _DIRECTIONS:
             shown[f"{limit}, along {part}"] = curve = curves[f"{limit}, along {part}"]
             finding = judge.tends_to(f"along {part}", curve, 0, _MARGIN, WHOLE_POWERS)
@@ -78,6 +80,10 @@ def laplacian_limit(run: Run, printed: bool) -> Evidence:
     for drift in () if printed else _DRIFTS[1:]:
         curve = curves[f"drift {drift}, along {_DIRECTIONS[0]}"]
         yield judge.control(judge.tends_to(f"a drift of {drift}", curve, 0, _MARGIN, WHOLE_POWERS))
+    if not printed:
+        yield Gist(
+            "The point-cloud Laplacian of Cerviño et al. tends to Δf + ∇log p·∇f, for points of density p."
+        )
     yield extrapolation("The estimate less the claimed limit", "coefficient", shown, 0)
 
 
@@ -125,10 +131,11 @@ _FLAT = ("sin(pi*x)**4", "z**4")  # and so do the second and the third
     "The error is O(√t) at every point, for the functions of Proposition 3, whose “derivatives up to order 3” "
     "vanish on the boundary.",
     title="the bias bound up to the boundary (Lemma 8)",
-    formula=r"|L^t f(p) + \Delta f(p)| = O(t^{1/2}), \quad p \in M",
+    formula=r"|\tilde L f(p) - \Delta f(p)| = O(t^{1/2}), \quad p \in M",
     source="Cerviño et al., Lemma 8, as printed",
     assumptions="Proposition 3's words may say that f vanishes on the boundary, or that its derivatives do. Both "
-    "are tried, with smooth functions and a uniform density.",
+    "are tried, with smooth functions. The density is uniform, so that the limits of eq. 117 and eq. 160 are the same, "
+    "and Δ has the sign that the paper gives it after eq. 161.",
     group="laplacian",
     origin="paper",
     tests="both",
@@ -147,12 +154,13 @@ def laplacian_boundary_printed(run: Run) -> Evidence:
 
 
 @claim(
-    "For any smooth f the error is O(√t) at a fixed inner point, and the energy converges. On the boundary it "
-    "grows as 1/√t if the normal derivative is not zero, and need not fall even if it is.",
+    "At the end of an interval, the error grows as 1/√t if the derivative of f is not zero there. If only that "
+    "derivative is zero, the error does not fall.",
     title="what happens on a boundary where the derivatives do not vanish",
-    formula=r"|L^t f(p) + \Delta f(p)| = O(t^{1/2}), \quad p \notin \partial M",
+    formula=r"|\tilde L f(0)| = \Theta(|f'(0)|\ t^{-1/2})",
+    proof=limits.boundary,
     source="Ours, beside Cerviño et al., Lemma 8",
-    assumptions="Smooth functions and a uniform density, on the interval and the hemisphere.",
+    assumptions="Smooth functions and a uniform density. The measurement has the hemisphere too.",
     group="laplacian",
     origin="ours",
     tests="both",

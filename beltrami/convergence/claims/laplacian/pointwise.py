@@ -6,7 +6,7 @@ import numpy as np
 
 from beltrami._core.limit import Limit
 from beltrami._core.schedule import Schedule
-from beltrami.convergence.claims.claim import Evidence, Run, claim
+from beltrami.convergence.claims.claim import Evidence, Gist, Run, claim
 from beltrami.convergence.claims.errors import errors
 from beltrami.convergence.claims.laplacian import CLOSED_AND_SMOOTH, definition_2, sphere_eigenvalue
 from beltrami.convergence.inference import judge
@@ -93,12 +93,12 @@ def _finite_t(run: Run) -> Evidence:
     "On the schedule t = N^(-1/(d+2+α)), the point-cloud Laplacian tends to Δf + ∇log p·∇f at each point, "
     "with an error of O(√t).",
     formula=r"-L^t_N f = \Delta f + \nabla \log p \cdot \nabla f + O(t^{1/2})",
-    source="Cerviño et al., Definition 2 and Lemmas 7-8, with the limit of eq. 160",
-    title="the point-cloud Laplacian's convergence at each point, at the rate √t (Lemmas 7 and 8)",
+    source="After Cerviño et al., Definition 2 and Lemmas 7-8, with the limit of eq. 160",
+    title="the point-cloud Laplacian's convergence on random points, at the rate √t",
     assumptions=f"{CLOSED_AND_SMOOTH} The paper gives the rate √t for the bias, and convergence alone for the "
-    "sample's part. Holding their sum to that rate asks more than it says.",
+    "sample's part. Their sum is held to that rate here, and against the corrected limit, so the statement is ours.",
     group="laplacian",
-    origin="paper",
+    origin="ours",
     tests="both",
     expected="confirmed",
 )
@@ -121,3 +121,4 @@ def laplacian_pointwise(run: Run) -> Evidence:
     yield Panel("The error on the paper's schedule", "number of points N", "relative L2 error", by_size)
     yield Panel("The same against the heat time", "t", "relative L2 error", [*by_time, bound])
     yield eigenvalues
+    yield Gist("On random points, with the paper's schedule for t, the error falls at least as fast as √t.")

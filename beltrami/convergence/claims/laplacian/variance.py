@@ -9,6 +9,7 @@ from scipy import optimize
 from beltrami.convergence.claims.claim import Evidence, Run, claim
 from beltrami.convergence.claims.errors import errors
 from beltrami.convergence.claims.laplacian import definition_2
+from beltrami.convergence.claims.proofs import fluctuations
 from beltrami.convergence.inference import judge
 from beltrami.manifolds.sphere import Circle, Sphere
 from beltrami.plotting.panel import Panel
@@ -44,12 +45,13 @@ def _time(sphere: Sphere, size: float) -> float:
 
 
 @claim(
-    "The spread of the estimate is of order (N t^(d/2+1))^(-1/2). With a bias of order t, the best t is "
-    "then of order N^(-2/(d+6)).",
+    "To first order in 1/N, the spread of the estimate is of order (N t^(d/2+1))^(-1/2). With a bias of "
+    "order t, the best t is then of order N^(-2/(d+6)).",
     formula=r"\mathrm{Var}\, L f = \Theta(N^{-1} t^{-d/2-1}), \qquad t_{best} = \Theta(N^{-2/(d+6)})",
     source="Ours, after Singer, From graph to manifold Laplacian: the convergence rate (2006)",
     title="the order of the spread, and of the best t",
     assumptions="Smooth functions and a uniform density, on the circle and the sphere.",
+    proof=fluctuations.variance,
     group="laplacian",
     origin="ours",
     tests="both",
@@ -77,7 +79,7 @@ def laplacian_variance(run: Run) -> Evidence:
     yield judge.sharp_rate("S², in N at t = 0.02", fixed, -1, 0.2, next_order=1)
     sizes = run.ladder(500, 3, factor=8)
     best = run.replicate("best t", _best_time, sizes, [max(4, 12_000 // size) for size in sizes])["t"]
-    yield judge.agrees("S², f = xy: slope of the best t", best.slope(), -1 / 4, 0.04)
+    yield judge.agrees("S², f = xy: slope of the best t", best.slope(), -1 / 4, 0.04, "rate")
     yield Panel(
         "The t with the least error", "N", "t", [best.series("S², f = xy"), best.guide("slope -1/4", -1 / 4)]
     )

@@ -1,15 +1,13 @@
 """The energy that Algorithm 2 needs: samples from p, weighted by λ."""
 
 import numpy as np
-import sympy
 
-from beltrami._core.limit import Limit
 from beltrami._core.schedule import Schedule
-from beltrami.convergence.claims.claim import Evidence, Run, claim
+from beltrami.convergence.claims.claim import Evidence, Run, claim, misprint
 from beltrami.convergence.claims.laplacian import CLOSED_AND_SMOOTH, WHOLE_POWERS, definition_2, extrapolation
+from beltrami.convergence.claims.proofs import energies
 from beltrami.convergence.inference import judge
-from beltrami.convergence.inference.curve import Curve
-from beltrami.manifolds.calculus import Calculus
+from beltrami.convergence.inference.curve import Curve, Estimate
 from beltrami.manifolds.ellipsoid import Ellipsoid
 from beltrami.manifolds.flat import Disk
 from beltrami.manifolds.manifold import Manifold
@@ -46,17 +44,18 @@ def _ratios(run: Run, manifold: Manifold, formula: str, weight: str, density: st
     "tends to the energy weighted by λp. So does the symmetric sum over pairs, which is never negative.",
     formula=r"\frac{1}{N} \sum_i f_i \lambda_i (L_{\lambda p} f)_i, \ \ \frac{1}{2N^2} \sum_{ij} \lambda_i "
     r"\lambda_j W_{ij} (f_i - f_j)^2 \ \to\ \int \Vert \nabla f \Vert^2 \lambda p \, dV",
-    source="Cerviño et al., Algorithm 2 and eq. 163",
-    title="the limit of Algorithm 2's penalty (eq. 163)",
+    source="After Cerviño et al., Algorithm 2 and eq. 163",
+    proof=energies.from_p,
+    title="the limit of Algorithm 2's penalty",
     assumptions=f"{CLOSED_AND_SMOOTH} The paper does not spell out its operator for λp, and weighting every sum is "
     "our reading. The sum over pairs, which the shipped solver uses, is our own form.",
     group="laplacian",
-    origin="paper",
+    origin="ours",
     tests="both",
     expected="confirmed",
 )
 def energy_weighted(run: Run) -> Evidence:
-    """On the paper's schedule with α = 1, each sum divided by the integral must tend to 1 ± 0.05 at t = 0."""
+    """On the paper's schedule with α = 1, each sum divided by the integral must tend to 1 ± 0.03 at t = 0."""
     for name, manifold, formula, weight, density in (
         ("sphere", Sphere(radius=2), "z + z**2/4", "1 + z/3", "4 + x"),
         ("torus", Torus(3, 1.5), "x + x**2/10", "1 + x/6", "4 + z"),
@@ -64,25 +63,27 @@ def energy_weighted(run: Run) -> Evidence:
         curves = _ratios(run, manifold, formula, weight, density)
         label = f"{name}, λ = {weight}, p ∝ {density}"
         for form, curve in curves.items():
-            yield judge.tends_to(f"{label}: {form}", curve, 1, 0.05, WHOLE_POWERS)
+            yield judge.tends_to(f"{label}: {form}", curve, 1, 0.03, WHOLE_POWERS)
         yield extrapolation(label, "sum / integral", curves, 1)
 
 
 @claim(
-    "The mean of f·λ·Lf is an energy even if L is not rebuilt from λ. (It tends to ∫λ‖∇f‖²p + ∫f∇λ·∇f p, "
-    "which changes when a constant is added to f, and has no lower bound.)",
-    formula=r"\frac{1}{N} \sum_i f_i \lambda_i (L_p f)_i \geq 0",
+    "If L is not rebuilt from λ, the mean of f·λ·Lf is no energy. It changes when a constant is added to f, and can "
+    "be negative.",
+    formula=r"\frac{1}{N} \sum_i f_i \lambda_i (L_p f)_i \to \int (\lambda \Vert \nabla f \Vert^2 + f\, \nabla "
+    r"\lambda \cdot \nabla f)\, p\, dV",
+    proof=energies.not_rebuilt,
     source="Ours: a tempting shortcut in Algorithm 2, which no paper takes",
     title="a shortcut that leaves λ out of Algorithm 2's Laplacian",
     assumptions="A smooth, positive λ and a uniform p on the sphere.",
     group="laplacian",
     origin="ours",
     tests="both",
-    expected="refuted",
+    expected="confirmed",
 )
 def penalty_unweighted(run: Run) -> Evidence:
-    """On S² with λ = 1 + z/2, the sum must not be negative for f = z - 5, and must be the same as for f = z,
-    to within 0.05. The rebuilt Laplacian is put to the same test, for comparison."""
+    """On 8,000 points of S² with λ = 1 + z/2, the sum must be negative for f = z - 5. With the rebuilt Laplacian it
+    must not."""
     shifts = np.array([-5.0, -2.5, 0, 2.5])
 
     def measure(size: int, rng: np.random.Generator) -> dict[str, float]:
@@ -91,51 +92,50 @@ def penalty_unweighted(run: Run) -> Evidence:
         for name, weights in (("not rebuilt", None), ("rebuilt", lam)):
             applied = -lam * definition_2(_SCHEDULE).fit(points, weights).laplacian(z)
             sums |= {f"{name} {shift}": np.mean((z + shift) * applied) for shift in shifts}
-            sums[name] = shifts[0] * applied.mean()
         return sums
 
     curves, series = run.replicate("penalty", measure, [8000], 6), []
     for name in ("not rebuilt", "rebuilt"):
-        findings = (
-            judge.at_least(f"{name}: f = z - 5", curves[f"{name} {shifts[0]}"].last, 0),
-            judge.agrees(f"{name}: change from f = z", curves[name].last, 0, 0.05),
-        )
-        yield from map(judge.aside, findings) if name == "rebuilt" else findings
+        negated = Estimate.of_mean(-curves[f"{name} {shifts[0]}"].replicates[0])
+        finding = judge.at_least(f"{name}: minus the sum for f = z - 5", negated, 0)
+        yield judge.control(finding) if name == "rebuilt" else finding
         series.append(Series(name, shifts, [curves[f"{name} {shift}"].means[0] for shift in shifts]))
     yield Panel("f = z + c", "c", "mean of f·λ·Lf", series, False, False)
 
 
-@claim(
-    "The weighted Dirichlet energy is minus the integral of f times its weighted Laplacian, where the "
-    "manifold is closed or f vanishes on the boundary.",
-    formula=r"\int \Vert \nabla f \Vert^2 \lambda\, dV = -\int f\, (\Delta f + \nabla \log\lambda \cdot "
-    r"\nabla f)\, \lambda\, dV",
-    source="Cerviño et al., eq. 162, with the sign that eq. 163 gives it",
-    title="Green's identity with a weight (eq. 162)",
-    assumptions="Smooth f and λ. On the disk, f vanishes on the boundary.",
+@misprint(
+    corrected={
+        "title": "Green's identity with its minus sign",
+        "statement": "With Δ = div grad the identity needs a minus, which eq. 163 has.",
+        "formula": r"-\int f\, (\Delta f + \nabla \lambda \cdot \nabla f / \lambda)\, \lambda\, dV = "
+        r"\int \Vert \nabla f \Vert^2 \lambda\, dV",
+        "proof": energies.green,
+    },
+    printed={
+        "title": "the sign in Green's identity (eq. 162)",
+        "statement": "The integral of f times its weighted Laplacian is the weighted Dirichlet energy.",
+        "formula": r"\int f\, (\Delta f + \nabla \lambda \cdot \nabla f / \lambda)\, \lambda\, dV = "
+        r"\int \Vert \nabla f \Vert^2 \lambda\, dV",
+        "proof": energies.printed_green,
+        "severity": "misprint",
+    },
+    source="Cerviño et al., eq. 162",
+    assumptions="Smooth f and λ, on a closed manifold or with f = 0 on the boundary. The line before eq. 162 defines "
+    "the weighted Laplacian, and the paper uses both signs of Δ.",
     group="laplacian",
-    origin="paper",
     tests="mathematics",
-    expected="confirmed",
 )
-def green_identity(run: Run) -> Evidence:
-    """For arbitrary f and λ, and an arbitrary lift from derivatives to gradients, SymPy must show that the
-    integrands differ by the divergence of fλ∇f. By quadrature, the ratio of the integrals must be 1 ±
-    1e-7, and must miss that without the term in ∇log λ."""
-    u = sympy.symbols("u v")
-    f, lam, *entries = (sympy.Function(name)(*u) for name in ("f", "λ", *"abcdeg"))
-    anywhere = Calculus(u, sympy.zeros(3, 1), sympy.Matrix(3, 2, entries))
-    slope = anywhere.gradient(f)
-    weighted = anywhere.divergence(slope) + anywhere.gradient(sympy.log(lam)).dot(slope)
-    yield judge.identity(
-        "any surface", (slope.dot(slope) + f * weighted) * lam, anywhere.divergence(f * lam * slope)
-    )
+def green_identity(run: Run, printed: bool) -> Evidence:
+    """By quadrature on four shapes with λ ∝ exp(x/2), the ratio of the two sides must be 1 ± 1e-7."""
     for manifold in (Sphere(), Torus(), Ellipsoid(), Disk()):
         g = manifold.function("(1 + x*y + sin(x))" + " * (1 - x**2 - y**2)" * (manifold.boundary is not None))
-        (nodes, weights), law = manifold.quadrature(48), manifold.density("exp(x/2)")
-        integral = weights @ (g(nodes) * g.apply_laplacian(Limit(drift=1), law)(nodes) * law(nodes))
-        yield judge.agrees(f"{manifold}, λ ∝ exp(x/2)", -float(integral) / g.energy(law), 1, 1e-7)
-        undrifted = weights @ (g(nodes) * g.laplacian(nodes) * law(nodes))
-        yield judge.control(
-            judge.agrees(f"{manifold}, with Δf alone", -float(undrifted) / g.energy(law), 1, 1e-7)
-        )
+        nodes, weights = manifold.quadrature(48)
+        law = manifold.density("exp(x/2)")
+        measure = weights * g(nodes) * law(nodes) / g.energy(law)
+        plain = float(measure @ g.laplacian(nodes))
+        drift = float(measure @ g.weighted_laplacian(nodes, law)) - plain
+        if not printed:
+            yield judge.agrees(str(manifold), -(plain + drift), 1, 1e-7)
+            continue
+        for name, sign in energies.SIGN_READINGS.items():
+            yield judge.reading(name, judge.agrees(str(manifold), sign * plain + drift, 1, 1e-7))

@@ -3,7 +3,7 @@
 import functools
 from typing import Any
 
-from beltrami.convergence.claims.claim import Evidence, Run, claim
+from beltrami.convergence.claims.claim import Evidence, Gist, Run, claim
 from beltrami.convergence.claims.lipschitz import algorithm_rule as rule
 from beltrami.convergence.claims.lipschitz import trials
 from beltrami.convergence.claims.lipschitz.closed_form import SPHERE, TORUS
@@ -26,19 +26,20 @@ def train(task: trials.Task, share: float = 1, **changes: Any) -> trials.Iterate
     rule="As printed: plain gradient steps (eq. 16) on the quotients of eq. 194, additive dual steps (eq. 17 "
     "and 18, whose brackets line 7 omits), and projection onto the simplex (line 9). "
     f"{rule.CHOICES} We take η_θ = {_LEARNING_RATE} and {_EPOCHS} N^(1/4) epochs. {rule.RULE}",
-    title="the convergence of Algorithm 1 for a linear model (appendix F.1)",
+    title="Algorithm 1 on a linear model (appendix F.1)",
     source="Cerviño et al., Algorithm 1 and eq. 16-19; the closed forms are ours",
     origin="paper",
     tests="both",
     assumptions=rule.ASSUMPTIONS,
     group="lipschitz",
-    expected="confirmed",
+    experiment=True,
+    expected="reproduced",
 )
 def algorithm_1(run: Run) -> Evidence:
     for case in (SPHERE, TORUS):
         yield from rule.converges(run, case, train)
-        steadier = functools.partial(train, **trials.MULTIPLICATIVE)
-        yield rule.variant(run, case, "our multiplicative steps", steadier)
         yield rule.frozen_control(
             run, case, functools.partial(train, share=rule.CONTROL_SHARE, lambda_step=0)
         )
+    yield from rule.stays(run, SPHERE, functools.partial(train, share=rule.RUN_ON))
+    yield Gist("Algorithm 1 reaches the known optimum of a convex model, and stays there.")

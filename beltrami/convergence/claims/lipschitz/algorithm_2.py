@@ -1,14 +1,14 @@
 """Does Algorithm 2, which rebuilds the point-cloud Laplacian from λ, reach the closed forms?
 
 Its penalty is printed as the mean of f·λ·Lf. The sum over pairs is that penalty less a term that the asymmetry
-of eq. 14 adds, and both are run.
+of eq. 14 adds.
 """
 
 import functools
 import math
 from typing import Any
 
-from beltrami.convergence.claims.claim import Evidence, Run, claim
+from beltrami.convergence.claims.claim import Evidence, Gist, Run, claim
 from beltrami.convergence.claims.lipschitz import algorithm_rule as rule
 from beltrami.convergence.claims.lipschitz import trials
 from beltrami.convergence.claims.lipschitz.closed_form import SPHERE, TORUS
@@ -26,8 +26,8 @@ def heat_time(task: trials.Task) -> float:
 
 
 def train(task: trials.Task, share: float = 1, **changes: Any) -> trials.Iterate:
-    """Run Algorithm 2 in ``LipschitzRegressor``, on the pair sum unless the changes say otherwise."""
-    settings = {"solver": "laplacian", "energy": "rebuilt", "t": heat_time(task)} | changes
+    """Run Algorithm 2 in ``LipschitzRegressor``, with the printed penalty unless the changes say otherwise."""
+    settings = {"solver": "laplacian", "energy": "printed", "t": heat_time(task)} | changes
     epochs = round(share * _EPOCHS * math.pow(len(task.points), 0.25))
     return trials.regress(task, epochs, learning_rate=_LEARNING_RATE, **settings)
 
@@ -40,25 +40,22 @@ def train(task: trials.Task, share: float = 1, **changes: Any) -> trials.Iterate
     "of eq. 194 (eq. 17 and 18, whose brackets line 6 omits), and projection onto the simplex (line 8). "
     "Definition 2 is for points drawn from λp, so we rebuild L in each epoch with λ weighing each point in every "
     f"sum, and drop the kernel below 1e-4. {rule.CHOICES} We take η_θ = {_LEARNING_RATE} and "
-    f't = {_HEAT_TIME} (area/N)^(2/3), and stop after {_EPOCHS} N^(1/4) epochs in place of "until '
-    f'convergence". {rule.RULE} The symmetric sum over pairs must meet the same '
-    "margins at the largest size, and the control uses it.",
-    title="the convergence of Algorithm 2 for a linear model and a limited number of epochs (appendix F.2)",
+    f"t = {_HEAT_TIME} (area/N)^(2/3), and {_EPOCHS} N^(1/4) epochs. {rule.RULE} The control uses the symmetric sum "
+    "over pairs.",
+    title="Algorithm 2 on a linear model (appendix F.2)",
     source="Cerviño et al., Algorithm 2 and eq. 12-19; the closed forms are ours",
     origin="paper",
     tests="both",
     assumptions=f"{rule.ASSUMPTIONS} Proposition 3 needs a smooth λ that is bounded away from 0, and a larger t. "
-    "The steps do not keep λ so, as appendix F warns, and nothing is claimed for endless epochs on one sample: "
-    "there λ gathers on ever fewer points and μ drifts away (benchmarks/closed_forms.py).",
+    "The steps do not keep λ so, as appendix F warns: in a long run it gathers on ever fewer points.",
     group="lipschitz",
-    expected="confirmed",
+    experiment=True,
+    expected="not reproduced",
 )
 def algorithm_2(run: Run) -> Evidence:
     for case in (SPHERE, TORUS):
-        yield from rule.converges(run, case, functools.partial(train, energy="printed"), _REPLICATES)
-        over_pairs = rule.measure(run, case, train, rule.sizes(run)[-1:])
-        yield from rule.reaches(f"{case.name}, pair sum", over_pairs)
-        steadier = functools.partial(train, energy="averaged", **trials.MULTIPLICATIVE)
-        yield rule.variant(run, case, "our averaged energy and multiplicative steps", steadier)
-        frozen = functools.partial(train, share=rule.CONTROL_SHARE, lambda_step=0)
+        yield from rule.converges(run, case, train, _REPLICATES)
+        frozen = functools.partial(train, share=rule.CONTROL_SHARE, lambda_step=0, energy="rebuilt")
         yield rule.frozen_control(run, case, frozen)
+    yield from rule.stays(run, SPHERE, functools.partial(train, share=rule.RUN_ON))
+    yield Gist("Algorithm 2 passes near that optimum, but drifts away unless it is stopped early.")

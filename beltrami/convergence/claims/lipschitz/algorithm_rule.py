@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from beltrami.convergence.claims.claim import Evidence, Run
 from beltrami.convergence.claims.lipschitz import trials
@@ -10,7 +9,7 @@ from beltrami.convergence.claims.lipschitz.closed_form import Case
 from beltrami.convergence.claims.lipschitz.trials import Trainer
 from beltrami.convergence.inference import judge
 from beltrami.convergence.inference.curve import Curve
-from beltrami.convergence.inference.finding import Finding, Verdict
+from beltrami.convergence.inference.finding import Finding
 from beltrami.plotting.panel import Panel, Series
 
 CONSTANT_MARGIN = 0.03  # the model and the chords cost about 1% on the torus; λ ≡ 1 costs 15% or more
@@ -18,7 +17,10 @@ LOSS_MARGIN = 0.02  # an error of this size in the loss moves the constant by un
 MU_MARGIN = 0.1  # a point's weight in its own degree takes 5% off the heat kernel's energy, and so off μ
 CONTROL_SHARE = 0.5  # of the epochs: with λ fixed only μ has to settle, which it does sooner
 
+RUN_ON = 40  # times the epochs
+
 _REPLICATES = 4
+_LONG_REPLICATES = 8
 _CONTROL_REPLICATES = 8  # a control must miss at 99.9%, and its steepest edge is noisy
 _SMALL = 500  # points. Below it a sample is cheap and noisy, and gets twice the replicates
 
@@ -27,8 +29,9 @@ RULE = (
     f"graph must be within {CONSTANT_MARGIN:.0%} of the closed form, its loss within {LOSS_MARGIN:.0%} of ε and "
     f"μ within {MU_MARGIN:.0%} of its closed form, with no negative λ; and the constant's error must fall as N "
     "grows. The closed forms take each sample's own variance, which removes most of the noise. With λ ≡ 1, "
-    "for half the epochs, the constant must miss. Other choices might succeed where ours fail, so a miss "
-    "is inconclusive."
+    "for half the epochs, the constant must miss. The algorithm runs until convergence, so on 360 points of the sphere "
+    f"the loss and μ must still be within their margins after {RUN_ON} times the epochs. Other choices might succeed "
+    "where ours fail."
 )
 CHOICES = (
     "Ours, where the paper is silent: centred labels; the 1.5 ln N nearest neighbours, at Euclidean distances; "
@@ -64,28 +67,28 @@ def converges(run: Run, case: Case, train: Trainer, replicates: int = _REPLICATE
     ladder = sizes(run)
     counts = [2 * replicates if size < _SMALL else replicates for size in ladder]
     curves = measure(run, case, train, ladder, counts)
+    yield _constant(case.name, curves)
     yield from reaches(case.name, curves)
-    yield _never_refuting(judge.falls(f"{case.name}: the constant's relative error", curves["error"]))
+    yield judge.falls(f"{case.name}: the constant's relative error", curves["error"])
     exact = Series("closed form", [ladder[0], ladder[-1]], [1, 1], style="guide")
     series = [curves["constant"].series("constant"), curves["mu"].series("μ"), exact]
     yield Panel(case.name, "N", "last iterate / closed form", series, log_y=False)
 
 
 def reaches(name: str, curves: dict[str, Curve]) -> Iterator[Finding]:
-    """Judge the constant, the loss and the multipliers at the last size of the curves."""
+    """Judge the loss and the multipliers at the last size of the curves."""
     place = f"{name}, N = {curves['loss'].x[-1]:,.0f}"
-    findings = (
-        _constant(name, curves),
-        judge.agrees(f"{place}: loss over ε", curves["loss"].last, 1, LOSS_MARGIN),
-        judge.agrees(f"{place}: μ over its closed form", curves["mu"].last, 1, MU_MARGIN),
-        judge.at_least(f"{place}: least λ", curves["least lambda"].replicates[-1].min(), 0),
+    yield judge.agrees(f"{place}: loss over ε", curves["loss"].last, 1, LOSS_MARGIN)
+    yield judge.agrees(f"{place}: μ over its closed form", curves["mu"].last, 1, MU_MARGIN)
+    yield judge.at_least(f"{place}: least λ", curves["least lambda"].replicates[-1].min(), 0)
+
+
+def stays(run: Run, case: Case, train: Trainer) -> Iterator[Finding]:
+    """Let a trainer run on, as "until convergence" asks, and hold its loss and multipliers to the same margins."""
+    return reaches(
+        f"{case.name}, {RUN_ON} times the epochs",
+        measure(run, case, train, sizes(run)[1:2], _LONG_REPLICATES),
     )
-    return map(_never_refuting, findings)
-
-
-def variant(run: Run, case: Case, name: str, train: Trainer) -> Finding:
-    """Show another trainer's constant at the largest size, for comparison."""
-    return judge.aside(_constant(f"{case.name}, {name}", measure(run, case, train, sizes(run)[-1:])))
 
 
 def frozen_control(run: Run, case: Case, train: Trainer) -> Finding:
@@ -98,14 +101,3 @@ def _constant(name: str, curves: dict[str, Curve]) -> Finding:
     curve = curves["constant"]
     case = f"{name}, N = {curve.x[-1]:,.0f}: constant over its closed form"
     return judge.agrees(case, curve.last, 1, CONSTANT_MARGIN)
-
-
-def _never_refuting(finding: Finding) -> Finding:
-    """Make a miss inconclusive, since one choice of model and steps says nothing against the others."""
-    if finding.verdict is not Verdict.REFUTED:
-        return finding
-    reason = (
-        f"{finding.measured} misses the requirement ({finding.required}) with our model and steps. To refute "
-        "the algorithm, every choice that the paper allows would have to fail"
-    )
-    return replace(finding, verdict=Verdict.INCONCLUSIVE, reason=reason)

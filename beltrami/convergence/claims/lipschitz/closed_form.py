@@ -15,6 +15,7 @@ import numpy as np
 
 from beltrami._core.arrays import Array
 from beltrami.convergence.claims.claim import Evidence, Run, claim
+from beltrami.convergence.claims.proofs import duality
 from beltrami.convergence.inference import judge
 from beltrami.convergence.inference.curve import Curve
 from beltrami.lipschitz.exact.dual_ascent import dual_ascent
@@ -106,7 +107,6 @@ def solutions(run: Run, case: Case) -> dict[str, Curve]:
         shares = np.bincount(np.searchsorted(edges, labels), found.lam, _BANDS) / size
         return {f"λ {band}": _BANDS * share for band, share in enumerate(shares)} | {
             "mu": found.mu,
-            "dual value": found.lower_bound**2,
             "lower": found.lower_bound,
             "upper": found.lipschitz,
             "error": abs(middle / case.on_sample(labels).lipschitz - 1),
@@ -133,7 +133,16 @@ def lipschitz_closed_form(run: Run) -> Evidence:
     edge: it is neither Algorithm 1 nor Algorithm 2. Each point has 4.5 ln N neighbours, at geodesic
     distances on the sphere and Euclidean ones on the torus. Both the lower and the upper bound must be
     within 2% of the closed form at the largest size, and the error of their midpoint must fall as N grows.
-    That error takes each sample's own variance in the closed form, which removes most of the noise."""
+    That error takes each sample's own variance in the closed form, which removes most of the noise. On small
+    samples with noisy labels, the two bounds must come within 0.1% of each other."""
+    rng = run.rng("duality gap")
+    gaps = []
+    for case in (SPHERE, CIRCLE, TORUS) * 2:
+        points = case.manifold.sample(60, rng=rng).points
+        labels = case.labels(points) + 0.1 * rng.standard_normal(60)
+        found = dual_ascent(Graph.from_points(points), labels, case.epsilon, tolerance=5e-4, max_steps=20_000)
+        gaps.append(1 - found.lower_bound / found.lipschitz)
+    yield judge.agrees("the largest duality gap on 60 points", max(gaps), 0, 1e-3)
     for case in (SPHERE, TORUS):
         curves = run.shared(solutions, case)
         for side in ("lower", "upper"):
@@ -146,9 +155,10 @@ def lipschitz_closed_form(run: Run) -> Evidence:
 
 
 @claim(
-    "The multipliers reach their closed forms too: μ = L/((1 - L)V), and λ is the flux that carries the "
+    "On the circle and the sphere the multipliers are μ = L/((1 - L)V), and the flux λ that carries the "
     "misfit across each level of y. On the circle λ = 6s(1 - s), with s = y/π.",
     formula=r"\lambda_{S^2} = \frac{\pi/2 - (\pi/2 - \theta) \cos\theta - \sin\theta}{V \sin\theta}",
+    proof=duality.multipliers,
     title="our closed forms for the multipliers of eq. 6",
     source="After Cerviño et al., eq. 6; the solver and the closed forms are ours",
     origin="ours",
@@ -174,42 +184,3 @@ def lipschitz_multipliers(run: Run) -> Evidence:
                 Series("closed form", fine, case.multiplier(fine), style="theory"),
             ]
             yield Panel(case.name, "y", "λ", series, False, False)
-
-
-@claim(
-    "For a convex model the empirical problem has no duality gap, and its dual value tends to the optimum "
-    "P* = L² of the problem on the manifold.",
-    formula=r"\hat D^* = \hat P^* \to P^*",
-    title="the consistency of the empirical dual for a convex model (Proposition 1 and Lemma 1)",
-    source="Cerviño et al., Proposition 1, Lemma 1 and Proposition 4",
-    origin="paper",
-    tests="both",
-    assumptions="Assumptions 1 to 5. The squared loss is convex, and bounded and Lipschitz on the labels' range, "
-    "which the optimum does not leave. The class is convex, so ν = 0, and the labels themselves are strictly "
-    "feasible. One value a point, with the quotients of eq. 194 for gradients, stands in for the paper's fixed "
-    "class of differentiable functions. The limit is tested, and not the bound of eq. 9. Lemma 1 is "
-    "about the problem on the manifold; we apply its argument to the empirical one.",
-    group="lipschitz",
-    expected="confirmed",
-)
-def dual_consistency(run: Run) -> Evidence:
-    """With one value a point, on small samples with noisy labels, our dual ascent must bring a dual bound
-    and a feasible function within 0.1% of each other. On large samples the dual value must be within 4% of
-    P*, which is 2% in L."""
-    rng = run.rng("duality gap")
-    gaps = []
-    for case in (SPHERE, CIRCLE, TORUS) * 2:
-        points = case.manifold.sample(60, rng=rng).points
-        labels = case.labels(points) + 0.1 * rng.standard_normal(60)
-        found = dual_ascent(Graph.from_points(points), labels, case.epsilon, tolerance=5e-4, max_steps=20_000)
-        gaps.append(1 - found.lower_bound / found.lipschitz)
-    yield judge.never_exceeds("relative gap on 60 points", gaps, 1e-3)
-    series = []
-    for case in (SPHERE, CIRCLE, TORUS):
-        curve = run.shared(solutions, case)["dual value"]
-        optimum = case.lipschitz**2
-        yield judge.agrees(
-            f"{case.name}: dual value at N = {curve.x[-1]:,.0f}", curve.last, optimum, 0.04 * optimum
-        )
-        series += [curve.series(case.name), Series("", curve.x[[0, -1]], [optimum] * 2, style="theory")]
-    yield Panel("The dual value, and P* dashed", "N", "dual value", series, log_y=False)

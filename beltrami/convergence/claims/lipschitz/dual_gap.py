@@ -1,132 +1,146 @@
-"""How fast the empirical dual value approaches the optimum on the manifold (Proposition 1)."""
+"""How fast what is learnt from a sample approaches the optimum on the manifold (Propositions 1 and 2)."""
 
 import functools
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from beltrami._core.arrays import Array
-from beltrami.convergence.claims.claim import Evidence, Run, misprint
+from beltrami.convergence.claims.claim import Evidence, Gist, Run, claim, misprint
+from beltrami.convergence.claims.lipschitz.multiples import (
+    ASSUMPTIONS,
+    CASES,
+    CIRCLE,
+    KINK,
+    MEAN_RATE,
+    Labels,
+    typical,
+)
+from beltrami.convergence.claims.proofs import maxima
 from beltrami.convergence.inference import judge
 from beltrami.convergence.inference.curve import Curve
 from beltrami.plotting.panel import Panel
 
-_LEVEL = 0.9  # eq. 9 holds with probability 1 - 5δ, so it bounds a quantile of the gap; this is δ = 0.02
-_SAMPLES = 100  # behind each quantile, which leaves ten above it
-_MEAN_RATE = -1 / 2  # of the least ζ and ζ̂, by the central limit theorem: both are quantiles of |mean g - Eg|
+_MARGIN = 0.2  # of a claimed slope
+_UNIFORMLY = (
+    "The corrected form asks that the gradients be Hölder along the manifold, uniformly over the class. Eq. 78 takes "
+    "them to be Lipschitz (a = 1), which no assumption says: the cusp meets all five with a = 1/2."
+)
 
 
-def _sine(a: Array) -> tuple[Array, Array]:
-    return np.sin(2 * np.pi * a) / (2 * np.pi), np.cos(2 * np.pi * a)
+def _errors(labels: Labels, size: int, rng: np.random.Generator) -> dict[str, float]:
+    """Solve the problem with ε = d/2, whose optimum is θ = 1/2, on one copy of the manifold and on two.
 
-
-def _peaked(exponent: float, a: Array) -> tuple[Array, Array]:
-    """Give a periodic profile, whose slope falls away from its peak as the distance to this power."""
-    sign = np.copysign(1, 0.5 - a)
-    offset = 4 * a + sign - 2  # from the nearer peak, between -1 and 1
-    drop = np.abs(offset) ** exponent
-    return sign * offset * (1 - drop / (1 + exponent)) / 4, sign * (1 - drop)
-
-
-def _parabola(a: Array) -> tuple[Array, Array]:
-    return a**2 / 2 - 1 / 6, a
-
-
-@dataclass(frozen=True)
-class _Labels:
-    """g = d + Σ h(aᵢ) on [0, 1)^d, for a profile h with mean 0, size below 1 and greatest slope 1."""
-
-    dim: int
-    profile: Callable[[Array], tuple[Array, Array]]  # h and h'
-    holder: float = 1  # the Hölder exponent of ∇g
-
-    @property
-    def fill_rate(self) -> float:
-        """The slope in N of ζ + ζ̂ + (fill distance)^holder, but for a logarithm."""
-        return max(_MEAN_RATE, -self.holder / self.dim)
-
-
-_KINK = "kink, flat torus, d = 4"
-_CASES = {
-    "smooth, circle": _Labels(1, _sine),
-    "smooth, flat torus, d = 8": _Labels(8, _sine),
-    _KINK: _Labels(4, functools.partial(_peaked, 1)),
-    "smooth, cube, d = 4": _Labels(4, _parabola),
-    "cusp, flat torus, d = 2": _Labels(2, functools.partial(_peaked, 1 / 2), holder=1 / 2),
-}
-
-
-def _draw(shape: tuple[int, ...], rng: np.random.Generator) -> Array:
-    return np.asarray(rng.random(shape, np.float32))
-
-
-def _gap(labels: _Labels, size: int, rng: np.random.Generator) -> dict[str, float]:
-    """Measure a quantile of |log(D̂*/P*)|, which has the relative gap's rate and does not level off at small N.
-
-    The absolute loss of θg is (1 - θ)·mean g. The problem is convex, so its dual value is the least feasible θ²
-    times the largest ‖∇g‖² among the points.
+    On two, each has a θ of its own, and the optimum makes their largest sampled gradients equal.
     """
-    heights, slopes = labels.profile(_draw((labels.dim, _SAMPLES, size), rng))
-    epsilon = labels.dim / 2
-    optimum = labels.dim / 4
-    theta = 1 - epsilon / (labels.dim + heights.sum(axis=0).mean(axis=1, dtype=float))
-    dual_values = theta**2 * (slopes**2).sum(axis=0).max(axis=1)
-    return {"gap": float(np.quantile(np.abs(np.log(dual_values / optimum)), _LEVEL))}
+    means, steepest = np.array([labels.draw(size, rng), labels.draw(size, rng)]).swapaxes(0, 1)
+    alone = 2 - 1 / means  # θ over its optimum
+    shares = steepest**-0.5
+    together = shares * (2 * means.sum(axis=0) - 2) / (means * shares).sum(axis=0)
+    return {
+        "gap": typical(alone**2 * steepest),
+        "excess": typical(together.max(axis=0) ** 2),
+        "loss": typical(2 - together.mean(axis=0)),
+    }
 
 
-def _gaps(run: Run) -> dict[str, Curve]:
-    gaps = {}
-    for name, labels in _CASES.items():
-        # In fewer dimensions the gap is noisier, and cheaper to measure.
-        replicates = max(12, 64 // labels.dim)
-        measure = functools.partial(_gap, labels)
-        gaps[name] = run.replicate(f"gap {name}", measure, run.ladder(50, 4), replicates)["gap"]
-    return gaps
+def _curves(run: Run) -> dict[str, dict[str, Curve]]:
+    """In fewer dimensions the errors are noisier, and cheaper to measure."""
+    return {
+        name: run.replicate(
+            f"gap {name}", functools.partial(_errors, labels), run.ladder(50, 4), max(32, 128 // labels.dim)
+        )
+        for name, labels in CASES.items()
+    }
+
+
+def _against_the_rate(run: Run, error: str, y_label: str, printed: bool) -> Evidence:
+    series = []
+    for name, curves in run.shared(_curves).items():
+        slope = MEAN_RATE if printed else CASES[name].fill_rate
+        yield judge.rate_bound(name, curves[error], slope, -_MARGIN * slope)
+        series += [curves[error].series(name), replace(curves[error].guide("", slope, 1), style="theory")]
+    yield Panel("Measured, and the claimed slope dashed", "N", f"{y_label}, 90% quantile", series)
+
+
+@claim(
+    "The empirical dual problem is consistent: for a convex class, its value tends to the optimum on the manifold.",
+    formula=r"\hat D^* \to P^*",
+    title="the consistency of the empirical dual problem (section 3.1)",
+    source="Cerviño et al., section 3.1 and contribution C2",
+    origin="paper",
+    tests="mathematics",
+    assumptions=f"{ASSUMPTIONS} The limit is tested here, and its rate by dual-rate.",
+    group="lipschitz",
+    expected="confirmed",
+)
+def dual_consistency(run: Run) -> Evidence:
+    """In each of five cases, the gap that 90% of samples stay under must fall as a power of N: with a slope of -1/8
+    or steeper, less a fifth of that. On the circle it must be under 2% at the largest size."""
+    curves = run.shared(_curves)
+    for name, own in curves.items():
+        yield judge.rate_bound(name, own["gap"], -1 / 8, _MARGIN / 8)
+    yield judge.agrees(f"{CIRCLE}: the gap at the largest size", curves[CIRCLE]["gap"].last, 0, 0.02)
 
 
 @misprint(
     corrected={
-        "title": "the fill-distance term in the dual gap of Proposition 1",
-        "statement": "With the least ζ and ζ̂, the dual gap needs a term for the fill distance h, about N^(-1/d), "
-        "like the one in the proof of Proposition 2 (eq. 79 and 83): samples reach a maximum only as they fill the "
-        "manifold.",
-        "formula": r"|P^* - \hat D^*| = O(\nu + \zeta + \hat\zeta + h^a), \qquad \nabla f \in C^a, \ 0 < a \leq 1",
-        "source": "Cerviño et al., Proposition 1, eq. 9, made precise",
+        "title": "the dual gap with a term for the fill distance",
+        "statement": "The gap needs a term for the fill distance h, about N^(-1/d), like the one in the proof of "
+        "Proposition 2 (eq. 79 and 83). A sample reaches a maximum only as it fills the manifold.",
+        "formula": r"|P^* - \hat D^*| = O(\nu + \zeta + \hat\zeta + h^a), \quad \nabla f \in C^a",
     },
     printed={
-        "title": "the bound on the dual gap (Proposition 1)",
-        "statement": "The dual gap is O(ν + ζ + ζ̂), for the ζ and ζ̂ of Assumption 4.",
+        "title": "the rate of the dual gap in Proposition 1 (eq. 9)",
+        "statement": "The dual gap is O(ν + ζ + ζ̂), for any ζ and ζ̂ that meet Assumption 4.",
         "formula": r"|P^* - \hat D^*| \leq O(\nu) + (1 + \Delta)\, \zeta + O(\hat\zeta)",
-        "expected": "confirmed",
+        "proof": maxima.dual_rate,
+        "severity": "result",
     },
     source="Cerviño et al., Proposition 1, eq. 9",
     group="lipschitz",
     tests="mathematics",
-    assumptions="Assumptions 1-5, for the class θg with θ in [0, 1] and y = g > 0. (1) The absolute loss is "
-    "convex, 1-Lipschitz and bounded there. (2) The class is compact and convex, so ν = 0. (3) G = max ‖∇g‖/g "
-    "is finite. (4) It asks only that some decreasing ζ and ζ̂ exist, and the paper gives no rate for them; the "
-    "least fall as N^(-1/2). (5) θ = 1 has no loss. The flat torus is compact and oriented; the cube has "
-    "corners, and no verdict rests on it alone. Eq. 78 also takes ∇f to be Lipschitz along the manifold "
-    "(a = 1), which no assumption says: the cusp meets all five with a = 1/2.",
+    assumptions=f"{ASSUMPTIONS} The cube has corners, and no verdict rests on it alone. {_UNIFORMLY}",
 )
 def dual_rate(run: Run, printed: bool) -> Evidence:
     """The labels are g = d + Σ h(aᵢ) at uniform points, and ε = d/2, so that P* = d/4. The peak of ‖∇g‖ is
     smooth, a kink, a square-root cusp, or at a corner of the cube. The gap that 90% of samples stay under must
-    fall with the claimed slope, less 0.1: -1/2 for the least ζ and ζ̂, and the slower of that and -a/d with the
-    fill distance. The kink's slope over these sizes must miss -2/d, which takes a smooth peak."""
-    gaps = run.shared(_gaps)
-    series = []
-    for name, curve in gaps.items():
-        with_fill = judge.rate_bound(name, curve, _CASES[name].fill_rate)
-        if printed:
-            yield judge.reading("ζ̂ covers the fill distance", with_fill)
-            yield judge.reading("the least ζ and ζ̂", judge.rate_bound(name, curve, _MEAN_RATE))
-        else:
-            yield with_fill
-        slope = _MEAN_RATE if printed else _CASES[name].fill_rate
-        series += [curve.series(name), replace(curve.guide("", slope, 1), style="theory")]
-    smooth_rate = -2 / _CASES[_KINK].dim
-    yield judge.control(judge.agrees(f"{_KINK}: slope against -2/d", gaps[_KINK].slope(), smooth_rate, 0.1))
-    dashed = "the least ζ + ζ̂" if printed else "the claimed slope"
-    yield Panel(f"The gap, and {dashed} dashed", "N", "|log(D̂*/P*)|, 90% quantile", series)
+    fall with the claimed slope, less a fifth of it: -1/2 as printed, and the slower of that and -a/d as corrected."""
+    yield from _against_the_rate(run, "gap", "|log(D̂*/P*)|", printed)
+    if not printed:
+        yield Gist(
+            "The bound lacks the fill distance, about N^(-1/d), so the gap can close more slowly than stated. "
+            "It does still close."
+        )
+
+
+@misprint(
+    corrected={
+        "title": "near-optimality with the fill distance of eq. 83",
+        "statement": "The bound needs the term for the fill distance h that its own proof has, in eq. 83. The loss "
+        "is near ε as printed.",
+        "formula": r"\max_M \Vert \nabla f \Vert^2 \leq P^* + \hat\mu\, |\hat\ell - \epsilon| + "
+        r"O(\nu + \zeta + \hat\zeta + h^a)",
+    },
+    printed={
+        "title": "the rate of near-optimality in Proposition 2 (eq. 10)",
+        "statement": "On the whole manifold, the learnt function's largest squared gradient exceeds P* by O(ν + ζ̂), "
+        "if it meets the loss exactly.",
+        "formula": r"\max_M \Vert \nabla f \Vert^2 \leq P^* + \hat\mu\, |\hat\ell - \epsilon| + O(\nu) + "
+        r"O(\hat\zeta)",
+        "proof": maxima.near_optimality,
+        "severity": "result",
+    },
+    source="Cerviño et al., Proposition 2, eq. 10",
+    group="lipschitz",
+    tests="mathematics",
+    assumptions=f"{ASSUMPTIONS} Here the manifold is two copies of it, each with a θ of its own. The paper does not "
+    f"ask for a connected one, and its two moons are not. {_UNIFORMLY}",
+)
+def near_feasibility(run: Run, printed: bool) -> Evidence:
+    """Each copy has N points. In the five cases of dual-rate, the excess over P* that 90% of samples stay under must
+    fall with the claimed slope, less a fifth of it. The true loss must come to ε with the slope -1/2, as in eq. 11."""
+    yield from _against_the_rate(run, "excess", "|log(max ‖∇f‖²/P*)|", printed)
+    loss = run.shared(_curves)[KINK]["loss"]
+    yield judge.rate_bound(f"{KINK}: the loss", loss, MEAN_RATE, -_MARGIN * MEAN_RATE)
+    if not printed:
+        yield Gist("It lacks the same term, which its own proof has.")

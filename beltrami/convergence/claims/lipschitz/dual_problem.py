@@ -1,5 +1,6 @@
 """The empirical dual problem as appendix F restates it, beside section 3's."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import TypeAlias
@@ -9,6 +10,7 @@ from scipy import optimize
 
 from beltrami._core.arrays import Array
 from beltrami.convergence.claims.claim import Evidence, Run, misprint
+from beltrami.convergence.claims.proofs import duality
 from beltrami.convergence.inference import judge
 from beltrami.convergence.inference.finding import Finding
 
@@ -64,16 +66,19 @@ def _is_optimal(form: str, objective: _Objective, epsilon: float) -> Finding:
 @misprint(
     corrected={
         "title": "the empirical dual problem in the form of eq. 7",
-        "statement": "With μ on the loss, as in eq. 7 and 188, the dual problem gives a convex class's constrained "
-        "optimum. Eq. 185 falls as μ grows, so its supremum is at μ → 0, where the labels count for nothing.",
+        "statement": "With μ on the loss, as in eq. 7 and 188, the dual problem gives the constrained optimum "
+        "of the class θy. Eq. 185 falls as μ grows, so its supremum is at μ → 0, where the labels count for nothing.",
         "formula": r"\max_{\mu, \lambda} \min_\theta\ \mu\, (\ell - \epsilon) + \mathrm{mean}\ \lambda "
         r"\Vert \nabla f \Vert^2",
+        "proof": duality.dual_problem,
     },
     printed={
         "title": "the dual problem as restated in eq. 185",
         "statement": "The problem of eq. 185 is the empirical dual problem, and gives the constrained optimum.",
         "formula": r"\max_{\mu, \lambda} \min_\theta\ \ell - \mu \epsilon + \mu^{-1}\, \mathrm{mean}\ \lambda "
         r"\Vert \nabla f \Vert",
+        "proof": functools.partial(duality.dual_problem, objectives=tuple(duality.EQUATION_185.items())),
+        "severity": "misprint",
     },
     source="Cerviño et al., eq. 185",
     group="lipschitz",

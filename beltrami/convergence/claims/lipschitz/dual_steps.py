@@ -1,5 +1,6 @@
 """The dual steps under each reading of the text, on 40 points of [0, 1] with exact primal steps."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
@@ -8,6 +9,7 @@ import numpy as np
 
 from beltrami._core.arrays import Array
 from beltrami.convergence.claims.claim import Evidence, Run, misprint
+from beltrami.convergence.claims.proofs import duality
 from beltrami.convergence.inference import judge
 from beltrami.convergence.inference.finding import Finding
 from beltrami.lipschitz import duals
@@ -54,14 +56,15 @@ def _losses(mu_step: _MuStep, eta: float) -> Array:
 @misprint(
     corrected={
         "title": "the μ step with its brackets (eq. 17)",
-        "statement": "The μ step brings the loss to ε when η multiplies ℓ - ε, as in eq. 17. With ε outside the "
-        "product it comes to rest at a loss of ε/η.",
+        "statement": "When η multiplies ℓ - ε, as in eq. 17, a positive μ rests only where the loss is ε.",
+        "proof": duality.mu_step,
         "formula": r"\mu \leftarrow [\mu + \eta\, (\ell - \epsilon)]_+",
         "source": "Cerviño et al., eq. 17",
     },
     printed={
         "title": "the μ step of Algorithms 1 and 2",
-        "statement": "The algorithms' μ step brings the loss to ε.",
+        "statement": "Under the algorithms' step, a positive μ rests only where the loss is ε.",
+        "proof": duality.printed_mu_step,
         "formula": r"\mu \leftarrow [\mu + \eta\, \frac{1}{N} \sum_i \ell_i - \epsilon]_+",
         "expected": "confirmed",
     },
@@ -80,8 +83,8 @@ def mu_step(run: Run, printed: bool) -> Evidence:
         outside = _losses(_epsilon_outside, eta)
         with_inside = judge.agrees(f"η = {eta}, ε inside: loss over ε", inside[-1], 1, 0.01)
         with_outside = judge.agrees(f"η = {eta}, ε outside: loss over ε", outside[-1], 1, 0.01)
-        yield judge.reading("the sum runs over ℓ - ε", with_inside) if printed else with_inside
-        yield judge.reading("the sum ends before ε", with_outside) if printed else judge.control(with_outside)
+        yield judge.reading(duality.INSIDE, with_inside) if printed else with_inside
+        yield judge.reading(duality.OUTSIDE, with_outside) if printed else judge.control(with_outside)
         paths |= {f"η = {eta}, ε inside": inside, f"η = {eta}, ε outside": outside}
     yield _history("The loss under dual ascent", "loss / ε", paths)
 
@@ -141,30 +144,33 @@ def _at_optimum(case: str, ascent: _Ascent) -> list[Finding]:
     corrected={
         "id": "projection",
         "title": "the additive λ step with projection (Algorithm 1, lines 8 and 9)",
-        "statement": "The additive λ step reaches the optimum if it is projected onto the simplex. Rescaled "
-        "instead, it rests where λ is proportional to ‖∇f‖², which can be above the optimum.",
+        "statement": "The optimal λ rests under the additive step if that is projected onto the simplex, as in "
+        "both algorithms. Rescaled instead, λ rests where it is proportional to ‖∇f‖².",
+        "proof": duality.lambda_step,
         "formula": r"\lambda \leftarrow \Pi(\lambda + \eta \Vert \nabla f \Vert^2)",
         "source": "Cerviño et al., Algorithm 1, lines 8 and 9",
     },
     printed={
-        "title": "normalising λ as a way to meet its constraint (appendices A and F.1)",
-        "statement": "Normalising λ enforces its constraint, as projecting does.",
+        "title": "normalising λ in place of projecting it (appendices A and F.1)",
+        "statement": "In the ascent that maximises the dual function, λ may be normalised or projected.",
+        "proof": functools.partial(duality.lambda_step, shift=0, rescale=1),
         "formula": r"\lambda \leftarrow (\lambda + \eta \Vert \nabla f \Vert^2) / \mathrm{mean}(\lambda + "
         r"\eta \Vert \nabla f \Vert^2)",
-        "expected": "confirmed",
+        "severity": "gap",
     },
     source="Cerviño et al., appendices A and F.1",
     group="lipschitz",
     tests="both",
-    assumptions="The step before is the additive one of eq. 189. Appendix F.1 says that the constraint can be met "
-    "by normalising or by projecting, and appendix A calls the projection a simple normalisation. Neither says "
-    f"where the ascent then ends, and both algorithms project. {_CONVEX}",
+    assumptions="The step before is the additive one of eq. 189. Appendix F.1 gives it as the way to maximise the dual "
+    "function, and then offers normalising and projecting as two ways to meet the constraint. Appendix A calls the "
+    "projection a simple normalisation. Both ways do meet the constraint, and the printed algorithms project, so "
+    f"they are not affected. {_CONVEX}",
 )
 def rescaling(run: Run, printed: bool) -> Evidence:
     """On 40 points of [0, 1], take y = x with ε = 0.01, and a unit jump with ε = 0.05, where multipliers reach
-    zero. To meet the constraint, λ must have no negative entry and mean 1 after every step, to 1e-9. To reach
-    the optimum, after 2,000 steps the loss must be within 1% of ε, and the largest squared slope within 2% of
-    the closed form. The solvers' own multiplicative step, which rescales, is shown for comparison."""
+    zero. After every step λ must have no negative entry and mean 1, to 1e-9. After 2,000 steps the loss must be within
+    1% of ε, and the largest squared slope within 2% of the closed form. The solvers' own multiplicative step, which
+    rescales, is shown for comparison."""
     for name in _CASES:
         projected = run.shared(_ascend, name, duals.additive_lambda)
         rescaled = run.shared(_ascend, name, _rescaled)
@@ -172,12 +178,11 @@ def rescaling(run: Run, printed: bool) -> Evidence:
         violation = (rescaled if printed else projected).violation
         on_simplex = judge.agrees(f"{name}: violation of the constraint", violation, 0, 1e-9)
         when_rescaled = _at_optimum(f"{name}, rescaled", rescaled)
+        yield on_simplex
         if printed:
-            yield judge.reading("it meets the constraint", on_simplex)
-            yield from (judge.reading("it also reaches the optimum", finding) for finding in when_rescaled)
+            yield from when_rescaled
         else:
             yield from _at_optimum(f"{name}, projected", projected)
-            yield on_simplex
             yield judge.control(when_rescaled[0])
         yield from map(judge.aside, _at_optimum(f"{name}, multiplicative", multiplied))
         paths = {"projected": projected, "rescaled": rescaled, "multiplicative": multiplied}

@@ -1,45 +1,44 @@
 """The paper's two simulated experiments: two moons on its terms, and navigation on ours."""
 
 import warnings
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from beltrami._core.arrays import Array
-from beltrami.convergence.claims.claim import Evidence, Run, claim
+from beltrami.convergence.claims.claim import Evidence, Gist, Run, claim
 from beltrami.convergence.inference import judge
 from beltrami.convergence.inference.curve import Estimate
-from beltrami.convergence.inference.finding import Finding, Verdict
+from beltrami.convergence.inference.finding import Finding
 from beltrami.lipschitz.experiments import moons_methods
 from beltrami.lipschitz.experiments import navigation as task
-from beltrami.lipschitz.experiments.two_moons import NOISES, PLACINGS, Moons
+from beltrami.lipschitz.experiments.two_moons import PLACINGS, Moons
 from beltrami.plotting.panel import Panel, Series
 
 _SEEDS = 10
-_QUICK_SEEDS = 5  # of two moons outside a full run, since each costs about half a minute
+_QUICK_SEEDS = 6  # of two moons outside a full run
+_NOISE = 0.1  # the one of appendix G.2's two at which edges join the moons, as in Table 3
 _HEAT_TIME = 0.01  # the middle row of Table 3
-_READINGS = ("script", "Algorithm 1", "Algorithm 2")
+_PRINTED = ("Algorithm 1", "Algorithm 2")
 _MANIFOLD = "manifold, γ = 0.5"
-_FROZEN = "script, λ frozen"
-_DECAY = "weight decay"
+_BESIDE = ("script", "script, λ frozen", _MANIFOLD)
 _WHERE = {"random": "random labels", "tips": "labels at the tips"}
 _NAVIGATION_STEPS = 5000
 
 
-def _moons_scores(run: Run, noise: float, placing: str) -> dict[str, Array]:
-    """Train every method on the same draws. Give accuracies, divergences and edges between the moons."""
+def _moons_scores(run: Run, placing: str) -> dict[str, Array]:
+    """Train every method on the same draws. Give the accuracies, and which runs diverged."""
 
     def measure(_: int, rng: np.random.Generator) -> dict[str, float]:
-        moons = Moons.draw(int(rng.integers(2**31)), noise, placing)
-        scores = {"crossings": float(moons.crossings(_HEAT_TIME))}
-        for name in (*_READINGS, _FROZEN, _MANIFOLD, _DECAY):
+        moons = Moons.draw(int(rng.integers(2**31)), _NOISE, placing)
+        scores = {}
+        for name in (*_PRINTED, *_BESIDE):
             trained = moons_methods.train(moons, moons_methods.METHODS[name], _HEAT_TIME)
             scores[name] = 100 * trained.accuracy
             scores[f"{name}: diverged"] = float(trained.diverged)
         return scores
 
-    curves = run.replicate(f"moons, {noise}, {placing}", measure, [1], _SEEDS if run.full else _QUICK_SEEDS)
+    curves = run.replicate(f"moons, {_NOISE}, {placing}", measure, [1], _SEEDS if run.full else _QUICK_SEEDS)
     return {name: curve.replicates[0] for name, curve in curves.items()}
 
 
@@ -48,38 +47,21 @@ def _lead(scores: dict[str, Array], name: str, rival: str, prefix: str = "") -> 
     return judge.at_least(case, Estimate.of_mean(scores[name] - scores[rival]), 0)
 
 
-def _short_of_refuting(finding: Finding) -> Finding:
-    if finding.verdict is not Verdict.REFUTED:
-        return finding
-    reason = (
-        "not reproduced here. That does not refute a single run whose seed, labels and number of steps are not "
-        "given; the authors' data would settle it"
-    )
-    return replace(finding, verdict=Verdict.INCONCLUSIVE, reason=reason)
-
-
-def _moons_findings(scores: dict[str, Array], setting: str) -> Iterator[Finding]:
-    as_in_table_3 = (scores["crossings"] > 0) & (scores[_MANIFOLD] < 100)
-    for name in _READINGS:
-        perfect = int(np.count_nonzero(as_in_table_3 & (scores[name] == 100)))
-        diverged = scores[f"{name}: diverged"].sum()
-        runs = judge.at_least(
-            f"runs of {len(as_in_table_3)} as in Table 3 ({diverged:.0f} diverged)", perfect, 1
-        )
-        for finding in (runs, _lead(scores, name, _MANIFOLD)):
-            yield judge.reading(f"{name}, {setting}", _short_of_refuting(finding))
-    for rival in (_FROZEN, _DECAY):
-        yield judge.aside(_lead(scores, "script", rival, f"{setting}: the script's "))
+def _mostly_perfect(name: str, scores: dict[str, Array]) -> Finding:
+    runs = len(scores[name])
+    perfect = int(np.sum(scores[name] == 100))
+    finding = judge.never_exceeds(name, 1 - perfect / runs, 1 / 2, trivial=1, trials=runs)
+    measured = f"{perfect} of {runs} runs score 100%, and {scores[f'{name}: diverged'].sum():.0f} diverge"
+    return replace(finding, measured=measured, required="100% in at least half of all runs")
 
 
 @claim(
-    "From one label a moon, on a graph that joins the moons, Lipschitz learning can classify every point, and "
-    "does better than manifold regularisation at γ = 0.5.",
+    "From one label a moon, on a graph that joins the moons, the paper's algorithm classifies every point.",
     title="the two-moons result (Table 3)",
     source="Cerviño et al., Figure 1, Table 3 and appendix G.2",
     origin="paper",
     tests="mathematics",
-    assumptions="From appendix G.2: 200 unlabelled points a moon, noise 0.05 or 0.1, 64 tanh units, plain descent "
+    assumptions="From appendix G.2: 200 unlabelled points a moon, noise 0.1, 64 tanh units, plain descent "
     "at rate 0.9, dual steps of 0.5 and 0.1, γ = 0.5 and weight decay 0.1. From the first author's public script: "
     "cross-entropy, ε = 0.01, a penalty on the softmax outputs and a kernel cut at 0.1. Our choice: 15,000 steps, "
     "a first μ of 1, and t = 0.01 of Table 3's twelve. The paper does not say where the labels are; the script "
@@ -87,21 +69,34 @@ def _moons_findings(scores: dict[str, Array], setting: str) -> Iterator[Finding]
     "penalty by 10, caps μ at 1, and rescales λ after a step of 0.5.",
     group="lipschitz",
     long=True,
+    experiment=True,
+    expected="not reproduced",
 )
 def two_moons(run: Run) -> Evidence:
-    """A reading is a method (the authors' script, Algorithm 1 or Algorithm 2), a noise level and a placing of
-    the labels. It holds if, over five draws (ten in a full run), the last iterate's mean accuracy in percent is
-    above that of manifold regularisation, and at least one run comes out as in Table 3: edges join the moons, the
-    method scores 100%, and manifold regularisation does not. A run that diverges scores 50%. A reading that fails
-    is inconclusive, since Table 3 is a single run whose settings are not all given. Nothing here shows that λ is
-    the cause: see the script with λ frozen."""
-    for noise in NOISES:
-        for placing in PLACINGS:
-            setting = f"noise {noise}, {_WHERE[placing]}"
-            scores = _moons_scores(run, noise, placing)
-            yield from _moons_findings(scores, setting)
-            accuracies = {name: values for name, values in scores.items() if name in moons_methods.METHODS}
-            yield _by_seed(setting.capitalize(), "accuracy in percent", accuracies)
+    """Table 3 has 100% at eleven of twelve values of t. So at t = 0.01, at least half of all runs must end at 100%,
+    over six draws (ten in a full run) for each of two placings of the labels. The paper does not say which of its two
+    algorithms it ran, so each is a reading. A run that diverges scores 50%. The authors' script is another method,
+    and is shown beside them, with λ frozen too. Table 3 is one draw whose settings are not all given, so a miss says
+    nothing about the authors' own run."""
+    by_placing = {placing: _moons_scores(run, placing) for placing in PLACINGS}
+    pooled = {
+        name: np.concatenate([own[name] for own in by_placing.values()]) for name in by_placing[PLACINGS[0]]
+    }
+    for name in _PRINTED:
+        yield judge.reading(name, _mostly_perfect(name, pooled))
+    for placing, scores in by_placing.items():
+        for name in _BESIDE:
+            yield judge.aside(replace(_mostly_perfect(name, scores), case=f"{_WHERE[placing]}: {name}"))
+        for rival in _BESIDE[1:]:
+            yield judge.aside(_lead(scores, "script", rival, f"{_WHERE[placing]}: the script's "))
+        accuracies = {name: scores[name] for name in (*_PRINTED, *_BESIDE)}
+        yield _by_seed(_WHERE[placing].capitalize(), "accuracy in percent", accuracies)
+    diverged = np.concatenate([pooled[f"{name}: diverged"] for name in _PRINTED])
+    yield Gist(
+        f"On two moons, at the paper's step sizes, they diverge in {diverged.sum():.0f} of {len(diverged)} runs. "
+        f"The authors' script, which differs from both, reaches Table 3's 100% in {np.sum(pooled['script'] == 100)} of "
+        f"{len(pooled['script'])}."
+    )
 
 
 def _arrivals(method: str, seed: int) -> float:
@@ -124,6 +119,7 @@ def _arrivals(method: str, seed: int) -> float:
     "therefore says nothing for or against Table 1.",
     group="lipschitz",
     slow=True,
+    experiment=True,
 )
 def navigation(run: Run) -> Evidence:
     """Over ten seeds, with the same graph, network, 100 starts and 5,000 steps, Algorithm 1 must be ahead of

@@ -1,60 +1,69 @@
 """The estimate of the gradient's norm from difference quotients (appendix F.3)."""
 
 import functools
-import math
 
 import numpy as np
+from scipy import special
 
+from beltrami._core.arrays import Array
 from beltrami.convergence.claims.claim import Evidence, Run, claim
-from beltrami.convergence.claims.errors import errors
 from beltrami.convergence.inference import judge
+from beltrami.convergence.inference.curve import Estimate
 from beltrami.lipschitz.graph import Graph
 from beltrami.manifolds.sphere import Sphere
 from beltrami.plotting.panel import Panel, Series
 
-_FIXED_COUNT = 10
+_COUNTS = (20, 60, 180)
+_BALLS = 150  # in one replicate
+_APART = 4  # radii, along each axis
+_LEVELS = 100_000  # of the midpoint rule
 _MARGIN = 0.02
 
 
-def _quotients(dim: int, neighbors: int | None, size: int, rng: np.random.Generator) -> dict[str, float]:
-    """Measure the error for a coordinate, and the shortfall for the angle from a pole.
+def _expected_shortfall(dim: int, counts: Array) -> Array:
+    """Give the mean of sin² for the angle between an axis and the nearest of so many random directions.
 
-    That angle has a gradient of norm 1, so its quotients fall short only for want of directions.
+    One direction's cos² has a beta law, so all stay below c with the probability I_c(1/2, (d - 1)/2)^k.
     """
-    f = Sphere(dim).function("x1")
-    sample = Sphere(dim).sample(size, rng=rng)
-    graph = Graph.from_points(sample, neighbors or math.isqrt(size))
-    error = errors(graph.gradient_norms(f(sample)), np.linalg.norm(f.gradient(sample), axis=1))["error"]
-    return {"error": error, "shortfall": 1 - np.mean(graph.gradient_norms(np.arccos(f(sample))) ** 2)}
+    levels = (np.arange(_LEVELS) + 0.5) / _LEVELS
+    return np.asarray(np.mean(special.betainc(1 / 2, (dim - 1) / 2, levels) ** counts[:, None], axis=1))
+
+
+def _shortfalls(dim: int, count: int, rng: np.random.Generator) -> dict[str, float]:
+    """Measure the mean square for a coordinate, at the centres of small balls that lie far apart."""
+    directions = Sphere(dim - 1).sample(_BALLS * count, rng=rng).points
+    offsets = directions * rng.random((len(directions), 1)) ** (1 / dim)
+    centres = _APART * np.arange(_BALLS)[:, None] * np.ones(dim)
+    points = np.vstack([centres, np.repeat(centres, count, axis=0) + offsets])
+    norms = Graph.from_points(points, radius=1).gradient_norms(points[:, 0])[:_BALLS]
+    return {"shortfall": 1 - float(np.mean(norms**2))}
 
 
 @claim(
-    "The largest difference quotient over the neighbours tends to the gradient's norm if their number grows. At "
-    "a fixed number it stays too low.",
-    title="the consistency of eq. 194's gradient norm",
-    formula=r"\max_{z \in N(x)} |f(x) - f(z)| / d(x, z) \to \Vert \nabla f(x) \Vert",
-    source="after Cerviño et al., eq. 194",
+    "For a linear f and k neighbours in random directions, the square of the largest difference quotient falls short "
+    "of ‖∇f‖² by a known share. That share vanishes as k grows, but only as k^(-2/(d-1)).",
+    title="the shortfall of eq. 194's gradient norm",
+    formula=r"1 - \mathbb{E} \max_z \frac{|f(x) - f(z)|^2}{d(x, z)^2 \Vert \nabla f \Vert^2} = "
+    r"\int_0^1 I_c(1/2, (d - 1)/2)^k\, dc",
+    source="After Cerviño et al., eq. 194",
     group="lipschitz",
     expected="confirmed",
     origin="ours",
     tests="both",
-    assumptions="The paper offers eq. 194 as an estimate, over a radius or k neighbours, and states no limit for "
-    "it. The points here are uniform, and chords stand for the distances along the sphere.",
+    assumptions="The paper offers eq. 194 as an estimate, and states no limit for it. In a small neighbourhood of "
+    "independent points, a smooth f is linear and the directions are random.",
 )
 def gradient_norm(run: Run) -> Evidence:
-    """On spheres with √N neighbours the relative L2 error for f = x must fall. That error includes an
-    overshoot of the order of the radius, so the limit is tested on the angle from a pole, which has none: in
-    two and three dimensions the mean square must end within 2% of 1. With 10 neighbours it must miss that."""
-    sizes = run.ladder(400, 3)
+    """In two, three and five dimensions, with 20, 60 and 180 neighbours, the mean shortfall must be the formula's
+    ± 0.02. Its slope in k must be -2/(d - 1), to a fifth of that."""
     series = []
     for dim in (2, 3, 5):
-        growing = run.replicate(f"norm {dim} growing", functools.partial(_quotients, dim, None), sizes, 4)
-        fixed = run.replicate(f"norm {dim} fixed", functools.partial(_quotients, dim, _FIXED_COUNT), sizes, 4)
-        yield judge.falls(f"d = {dim}, √N neighbours: error", growing["error"])
-        if dim <= 3:
-            yield judge.agrees(f"d = {dim}, √N neighbours: shortfall", growing["shortfall"].last, 0, _MARGIN)
-        case = f"d = {dim}, {_FIXED_COUNT} neighbours: shortfall"
-        yield judge.control(judge.agrees(case, fixed["shortfall"].last, 0, _MARGIN))
-        series.append(growing["error"].series(f"d = {dim}"))
-        series.append(Series("", sizes, fixed["error"].means, style="theory"))
-    yield Panel(f"√N neighbours, and {_FIXED_COUNT} dashed", "N", "relative L2 error", series)
+        curve = run.replicate(f"norm {dim}", functools.partial(_shortfalls, dim), _COUNTS, 12)["shortfall"]
+        expected = _expected_shortfall(dim, curve.x)
+        for row, count in enumerate(_COUNTS):
+            miss = Estimate.of_mean(curve.replicates[row] - expected[row])
+            yield judge.agrees(f"d = {dim}, k = {count}: less the formula", miss, 0, _MARGIN)
+        slope = -2 / (dim - 1)
+        yield judge.agrees(f"d = {dim}: the slope in k", curve.slope(), slope, -slope / 5, "rate")
+        series += [curve.series(f"d = {dim}", "points"), Series("", curve.x, expected, style="theory")]
+    yield Panel("Measured, and the formula dashed", "k", "shortfall of the mean square", series)

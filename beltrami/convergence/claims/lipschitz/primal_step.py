@@ -1,5 +1,6 @@
 """The sign of the gradient step on the Lagrangian."""
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ from scipy.spatial.distance import cdist
 
 from beltrami._core.arrays import Array
 from beltrami.convergence.claims.claim import Evidence, Run, misprint
+from beltrami.convergence.claims.proofs import duality
 from beltrami.convergence.inference import judge
 
 _ANGLES = 2 * np.pi * np.arange(40) / 40
@@ -57,14 +59,17 @@ def _distance_left(lagrangian: _Quadratic, step: float) -> float:
 @misprint(
     corrected={
         "title": "the primal step with the minus sign of eq. 16",
-        "statement": "Steps against the gradient minimise the Lagrangian, as eq. 16 and both algorithms have it. "
-        "The plus sign of eq. 187 and 192 climbs it.",
+        "statement": "Short steps against the gradient minimise a convex quadratic Lagrangian, as eq. 16 and both "
+        "algorithms have it. The plus sign of eq. 187 and 192 climbs it.",
         "formula": r"\theta \leftarrow \theta - \eta \nabla_\theta L",
+        "proof": duality.primal_step,
     },
     printed={
         "title": "the sign of the primal step in eq. 187 and 192",
         "statement": "The steps of eq. 187 and 192 minimise the Lagrangian.",
         "formula": r"\theta \leftarrow \theta + \eta \nabla_\theta L",
+        "proof": functools.partial(duality.primal_step, sign=1),
+        "severity": "misprint",
     },
     source="Cerviño et al., eq. 187 and 192",
     group="lipschitz",

@@ -5,6 +5,7 @@ import numpy as np
 from beltrami._core.arrays import Array
 from beltrami.convergence.claims.claim import Evidence, Run, claim
 from beltrami.convergence.claims.errors import errors
+from beltrami.convergence.claims.proofs import duality
 from beltrami.convergence.inference import judge
 from beltrami.estimators.kernel.point_cloud import PointCloudLaplacian
 from beltrami.lipschitz.regressor import LipschitzRegressor
@@ -43,8 +44,8 @@ def _differences(size: int, rng: np.random.Generator) -> dict[str, float]:
 
 
 @claim(
-    "With λ ≡ 1 the Lagrangian's minimiser is that of manifold regularisation with γ = 1/μ, and λ is what sets "
-    "the two methods apart.",
+    "With λ ≡ 1 the Lagrangian's minimiser is that of manifold regularisation with the weight 1/μ.",
+    proof=duality.uniform_multipliers,
     title="the link to manifold regularisation (Remark 3)",
     formula=r"\mathrm{argmin}\ \mu\, \ell(f) + E(f) = \mathrm{argmin}\ \ell(f) + \gamma E(f)",
     source="Cerviño et al., Remark 3",
@@ -52,7 +53,7 @@ def _differences(size: int, rng: np.random.Generator) -> dict[str, float]:
     expected="confirmed",
     origin="paper",
     tests="code",
-    assumptions="μ > 0 and a uniform λ. The remark writes ρ = 1/μ, which is read as the γ of eq. 5.",
+    assumptions="μ > 0 and a uniform λ. The remark calls that weight ρ, and eq. 5 calls it γ.",
 )
 def uniform_multipliers(run: Run) -> Evidence:
     """For y = sign z on 200 points of S², the solver runs with λ held at 1 and finds its own μ. Its values must

@@ -7,7 +7,8 @@ import numpy as np
 import sympy
 
 from beltrami._core.arrays import Array
-from beltrami.convergence.claims.claim import Evidence, Run, misprint
+from beltrami.convergence.claims.claim import Evidence, Run, claim
+from beltrami.convergence.claims.proofs import gaussians
 from beltrami.convergence.inference import judge
 from beltrami.plotting.panel import Panel, Series
 
@@ -50,63 +51,51 @@ def _squared_norm(dim: int, width: float) -> float:
     return math.pow(width**4 / (_SIGMA**2 * (2 * width**2 - _SIGMA**2)), dim / 2)
 
 
-def _most_with_any_factors(dim: int) -> float:
-    """Bound the wider Gaussian's series over its norm, for all c_k ≥ 0 that give the kernel its own norm.
+_AFTER_EQUATION_19 = {
+    "source": "After Kim et al., supplement, eq. 19",
+    "group": "regularizer",
+    "origin": "ours",
+    "tests": "mathematics",
+    "expected": "confirmed",
+    "assumptions": "K = exp(-r²/σ²), as in the supplement. Eq. 19 repeats eq. 23 of the main paper, which was not "
+    "read, and which may mean the seminorm. So the statement is ours, and says nothing against the paper. Both test "
+    "functions lie in the kernel's Hilbert space.",
+}
 
-    A ratio of two sums of positive terms is at most the largest ratio of their terms, and those fall with k.
-    """
-    wider = _WIDTHS["a wider Gaussian"]
-    ratios = _terms(dim, wider) / _terms(dim, _SIGMA)
-    return float(ratios[1:].max()) * _squared_norm(dim, _SIGMA) / _squared_norm(dim, wider)
 
-
-@misprint(
-    corrected={
-        "title": "the series for the Gaussian kernel's norm, from k = 0",
-        "statement": "Summed from k = 0, the series of derivative energies is the norm of the Gaussian kernel's "
-        "Hilbert space. For the kernel itself, the term k = 0 is 2^(-m/2) of the whole.",
-        "formula": r"\Vert q \Vert_K^2 = \sum_{k=0}^\infty \frac{\sigma^{2k}}{(\pi\sigma^2)^{m/2}\, 4^k k!} "
-        r"\int |D^k q|^2 dx",
-        "source": "after Kim et al., supplement, eq. 19",
-    },
-    printed={
-        "title": "our reading of eq. 19 as the Gaussian kernel's full norm",
-        "statement": "Summed from k = 1, the series is the full norm of the Gaussian kernel's Hilbert space.",
-        "formula": r"\Vert q \Vert_K^2 = \sum_{k=1}^\infty c_k \int |D^k q|^2 dx",
-        "source": "after Kim et al., supplement, eq. 19",
-        "origin": "ours",
-    },
-    source="Kim et al., supplement, eq. 19",
-    group="regularizer",
-    tests="mathematics",
-    assumptions="K = exp(-r²/σ²) and c_k ≥ 0, as in the supplement. Eq. 19 repeats eq. 23 of the main paper, which "
-    "was not read, and which may define the c_k or the norm so that it holds: it does for the seminorm that leaves "
-    "out ∫q². So the statement tested is ours, and says nothing against the paper. Both test functions lie in the "
-    "kernel's Hilbert space.",
+@claim(
+    "Summed from k = 0, the series of derivative energies is the norm of the Gaussian kernel's Hilbert space.",
+    title="the series for the Gaussian kernel's norm, from k = 0",
+    formula=r"\Vert q \Vert_K^2 = \sum_{k=0}^\infty \frac{\sigma^{2k}}{(\pi\sigma^2)^{m/2}\, 4^k k!} "
+    r"\int |D^k q|^2 dx",
+    proof=gaussians.series,
+    **_AFTER_EQUATION_19,
 )
-def rkhs_series(run: Run, printed: bool) -> Evidence:
-    """In one to three dimensions, for the kernel with σ = 0.7 and for a Gaussian 1.5 times as wide, 40 terms
-    by exact differentiation must give the norm that the Fourier transform gives, to a relative 1e-9. From k = 1,
-    the c_k are read as the kernel's, and as any that give the kernel itself its norm: the most that the wider
-    Gaussian's series can then be must reach its norm."""
+def rkhs_series(run: Run) -> Evidence:
+    """In one to three dimensions, for the kernel with σ = 0.7 and for a Gaussian 1.5 times as wide, 40 terms by
+    exact differentiation must give the norm that the Fourier transform gives, to a relative 1e-9."""
     series = []
     for dim in (1, 2, 3):
         for name, width in _WIDTHS.items():
-            shares = _terms(dim, width) / _squared_norm(dim, width)
-            case = f"m = {dim}, {name}"
-            from_one = judge.agrees(f"{case}: series from k = 1 over norm", shares[1:].sum(), 1, _MARGIN)
-            if printed:
-                yield judge.reading("the kernel's c_k", from_one)
-                over_seminorm = shares[1:].sum() / (1 - shares[0])
-                yield judge.aside(judge.agrees(f"{case}: over the seminorm", over_seminorm, 1, _MARGIN))
-            else:
-                yield judge.agrees(f"{case}: series over norm", shares.sum(), 1, _MARGIN)
-                yield judge.control(from_one)
-        if printed:
-            most = _most_with_any_factors(dim)
-            yield judge.reading("any c_k ≥ 0", judge.at_least(f"m = {dim}: the most, over norm", most, 1))
-        shown = slice(int(printed), _PLOTTED)
-        sums = np.cumsum(_terms(dim, _SIGMA)[shown]) / _squared_norm(dim, _SIGMA)
-        series.append(Series(f"m = {dim}", _ORDERS[shown], sums))
+            ratio = _terms(dim, width).sum() / _squared_norm(dim, width)
+            yield judge.agrees(f"m = {dim}, {name}: series over norm", ratio, 1, _MARGIN)
+        sums = np.cumsum(_terms(dim, _SIGMA)[:_PLOTTED]) / _squared_norm(dim, _SIGMA)
+        series.append(Series(f"m = {dim}", _ORDERS[:_PLOTTED], sums))
     series.append(Series("", [0, _PLOTTED], [1, 1], style="guide"))
     yield Panel("Partial sums for the kernel", "k", "sum / norm", series, log_x=False, log_y=False)
+
+
+@claim(
+    "Summed from k = 1, as in eq. 19, the series is a seminorm: the kernel's norm less a multiple of ∫q². For the "
+    "kernel itself, that is 2^(-m/2) of the whole.",
+    title="the series from k = 1, as eq. 19 has it",
+    formula=r"\sum_{k=1}^\infty c_k \int |D^k q|^2 dx = \Vert q \Vert_K^2 - (\pi\sigma^2)^{-m/2} \int q^2 dx",
+    proof=gaussians.seminorm,
+    **_AFTER_EQUATION_19,
+)
+def rkhs_series_printed(run: Run) -> Evidence:
+    """In one to three dimensions, 40 terms by exact differentiation must give the kernel 1 - 2^(-m/2) of its norm, to
+    1e-9."""
+    for dim in (1, 2, 3):
+        ratio = _terms(dim, _SIGMA)[1:].sum() / _squared_norm(dim, _SIGMA)
+        yield judge.agrees(f"m = {dim}: series over norm", ratio, 1 - 2 ** (-dim / 2), _MARGIN)

@@ -5,47 +5,36 @@ import functools
 import mpmath
 import numpy as np
 import sympy
-from sympy import erf, exp, pi, sqrt
+from scipy import integrate, special
 
 from beltrami._core.arrays import Array
 from beltrami.convergence.claims.claim import Evidence, Run, claim, misprint
+from beltrami.convergence.claims.proofs import gaussians
+from beltrami.convergence.claims.proofs.gaussians import MU, SIGMA
 from beltrami.convergence.inference import judge
 from beltrami.convergence.inference.finding import Finding
 from beltrami.plotting.panel import Panel, Series
 
-_X = sympy.Symbol("x", real=True)
-_SIGMA, _MU = sympy.symbols("σ μ", positive=True)
-_RATIO = _MU / _SIGMA
 _ASSUMPTIONS = "m = 1 and K = exp(-x²/σ²). The text writes both u and μ for the end of the interval."
 
 
-def _inside(order: int) -> sympy.Expr:
-    """∫|Dᵏ exp(-x²/σ²)|² over (-μ, μ)."""
-    return _up_to(order, _RATIO) - _up_to(order, -_RATIO)
+_SOME_RATIOS = (0.3, 1.0, 1.7)  # μ/σ
+_MARGIN = 1e-9
 
 
-@functools.cache
-def _whole(order: int) -> sympy.Expr:
-    return 2 * (sympy.limit(_up_to(order, _X), _X, sympy.oo) - _up_to(order, 0))
-
-
-@functools.cache
-def _antiderivative(order: int) -> sympy.Expr:
-    """In x/σ. SymPy is quick with one power at a time."""
-    factor = sympy.Poly(sympy.expand(exp(-(_X**2)).diff(_X, order) ** 2 * exp(2 * _X**2)), _X)
-    return sum(
-        c * sympy.integrate(_X**k * exp(-2 * _X**2), _X, heurisch=False, meijerg=True)
-        for (k,), c in factor.terms()
+def _by_quadrature(order: int, end: float) -> float:
+    """Give ∫|Dᵏ exp(-x²)|² over (-end, end). That derivative is Hermite's polynomial times the Gaussian."""
+    return float(
+        integrate.quad(lambda x: special.eval_hermite(order, x) ** 2 * np.exp(-2 * x**2), -end, end)[0]
     )
 
 
-def _up_to(order: int, end: sympy.Expr) -> sympy.Expr:
-    return _antiderivative(order).subs(_X, end) * _SIGMA ** (1 - 2 * order)
+def _share_outside(order: int, end: float) -> float:
+    return 1 - _by_quadrature(order, end) / _by_quadrature(order, np.inf)
 
 
-def _lost(order: int) -> sympy.Expr:
-    """The share of that integral which lies outside."""
-    return 1 - _inside(order) / _whole(order)
+def _value(form: sympy.Expr, ratio: float) -> float:
+    return float(form.subs({SIGMA: 1, MU: ratio}))
 
 
 @claim(
@@ -55,6 +44,7 @@ def _lost(order: int) -> sympy.Expr:
     formula=r"\int_{-\mu}^{\mu} |K'|^2 dx = \sqrt{\pi/2}\ \mathrm{erf}(\sqrt{2} \mu/\sigma) / \sigma - "
     r"2\mu\, e^{-2\mu^2/\sigma^2} / \sigma^2",
     source="Kim et al., supplement, eq. 21, 22 and 24",
+    proof=gaussians.integrals,
     group="regularizer",
     expected="confirmed",
     origin="paper",
@@ -62,20 +52,11 @@ def _lost(order: int) -> sympy.Expr:
     assumptions=f"{_ASSUMPTIONS} The factor before eq. 24's bracket holds c₂, which is left open.",
 )
 def rkhs_integrals(run: Run) -> Evidence:
-    """SymPy integrates, and must reduce the difference from each printed form to zero. Eq. 22 with its last
-    term's sign changed must fail."""
-    bell = exp(-2 * _RATIO**2)
-    error = erf(sqrt(2) * _RATIO)
-    first = sqrt(pi / 2) / _SIGMA * error
-    last = 2 * _MU / _SIGMA**2 * bell
-    yield judge.identity("eq. 21", _whole(1), sqrt(pi / 2) / _SIGMA)
-    yield judge.identity("eq. 22", _inside(1), first - last)
-    yield judge.control(judge.identity("eq. 22 with a plus", _inside(1), first + last))
-    yield judge.identity(
-        "the bracket of eq. 24",
-        _lost(2),
-        1 - error + sqrt(2 / pi) / 3 * bell * ((2 * _RATIO) ** 3 - 2 * _RATIO),
-    )
+    """At μ/σ = 0.3, 1 and 1.7, each printed form must agree with numerical quadrature to 1e-9."""
+    for ratio in _SOME_RATIOS:
+        integrals = (_by_quadrature(1, np.inf), _by_quadrature(1, ratio), _share_outside(2, ratio))
+        for (name, form), integral in zip(gaussians.printed_forms().items(), integrals, strict=True):
+            yield judge.agrees(f"{name}, μ/σ = {ratio}", integral, _value(form, ratio), _MARGIN)
 
 
 @misprint(
@@ -85,12 +66,15 @@ def rkhs_integrals(run: Run) -> Evidence:
         "its last term, as eq. 21 and 22 imply. With the minus it turns negative.",
         "formula": r"1 - \mathrm{erf}(\sqrt{2} \mu/\sigma) + 2 \sqrt{2/\pi}\ (\mu/\sigma)\, "
         r"e^{-2\mu^2/\sigma^2}",
+        "proof": gaussians.tail,
     },
     printed={
         "title": "the sign of the last term in eq. 23",
         "statement": "The share of the first-order energy outside (-μ, μ) is the bracket of eq. 23.",
         "formula": r"1 - \mathrm{erf}(\sqrt{2} \mu/\sigma) - 2 \sqrt{2/\pi}\ (\mu/\sigma)\, "
         r"e^{-2\mu^2/\sigma^2}",
+        "proof": functools.partial(gaussians.tail, sign=-1),
+        "severity": "misprint",
     },
     source="Kim et al., supplement, eq. 23",
     group="regularizer",
@@ -99,18 +83,14 @@ def rkhs_integrals(run: Run) -> Evidence:
     "before it is the whole energy. Nothing here rests on the main paper.",
 )
 def rkhs_tail(run: Run, printed: bool) -> Evidence:
-    """SymPy integrates, and must reduce the difference from the claimed form to zero."""
-    last = 2 * sqrt(2 / pi) * _RATIO * exp(-2 * _RATIO**2)
-    claimed = 1 - erf(sqrt(2) * _RATIO) + (-last if printed else last)
-    yield judge.identity("the integral against the bracket", _lost(1), claimed)
+    """At μ/σ = 0.3, 1 and 1.7, the bracket must agree with numerical quadrature to 1e-9."""
+    claimed = gaussians.bracket_of_23(-1 if printed else 1)
+    for ratio in _SOME_RATIOS:
+        yield judge.agrees(f"μ/σ = {ratio}", _share_outside(1, ratio), _value(claimed, ratio), _MARGIN)
     ratios = np.linspace(0.01, 2.5, 40)
-
-    def along(form: sympy.Expr) -> list[float]:
-        return [float(form.subs({_SIGMA: 1, _MU: ratio})) for ratio in ratios]
-
     series = [
-        Series("the integral", ratios, along(_lost(1)), style="line"),
-        Series("claimed", ratios, along(claimed), style="guide"),
+        Series("the integral", ratios, [_share_outside(1, ratio) for ratio in ratios], style="line"),
+        Series("claimed", ratios, [_value(claimed, ratio) for ratio in ratios], style="guide"),
     ]
     yield Panel("The first-order tail", "μ/σ", "share outside", series, False, False)
 
@@ -121,7 +101,7 @@ _WIDTHS = [2.0**-k for k in range(1, 6)]
 def _slopes(share: sympy.Expr) -> Array:
     """Give the slope of log share on log σ over each halving of σ, at μ = 1."""
     # The least share is about 1e-885: 1 - erf must cancel symbolically, and a float would underflow.
-    at = sympy.lambdify(_SIGMA, sympy.expand(share.subs(_MU, 1).rewrite(sympy.erfc)), "mpmath")
+    at = sympy.lambdify(SIGMA, sympy.expand(share.subs(MU, 1).rewrite(sympy.erfc)), "mpmath")
     return -np.diff([float(mpmath.log(at(mpmath.mpf(width)), 2)) for width in _WIDTHS])
 
 
@@ -134,6 +114,7 @@ def _keeps_steepening(case: str, slopes: Array) -> Finding:
     title="the super-linear decay of the tails (section 3)",
     formula=r"\int_{|x| > \mu} |D^k K|^2 dx \ /\ \int |D^k K|^2 dx = o(\sigma)",
     source="Kim et al., supplement, section 3",
+    proof=gaussians.superlinear,
     group="regularizer",
     expected="confirmed",
     origin="paper",
@@ -147,11 +128,13 @@ def rkhs_superlinear(run: Run) -> Evidence:
     share of 1/(1 + x²/σ²) outside, a power law, must miss that. The case μ = σ is shown for comparison."""
     series = []
     for order in (1, 2, 3):
-        slopes = _slopes(_lost(order))
+        slopes = _slopes(gaussians.lost(order))
         yield judge.at_least(f"order {order}: least slope", slopes.min(), 1)
         yield _keeps_steepening(f"order {order}", slopes)
-        change = _lost(order).subs(_MU, _SIGMA).diff(_SIGMA)
+        change = gaussians.lost(order).subs(MU, SIGMA).diff(SIGMA)
         yield judge.aside(judge.identity(f"order {order}: derivative in σ with μ = σ", change, sympy.S.Zero))
         series.append(Series(f"order {order}", _WIDTHS[1:], slopes))
-    yield judge.control(_keeps_steepening("1/(1 + x²/σ²)", _slopes(1 - 2 * sympy.atan(_RATIO) / pi)))
+    yield judge.control(
+        _keeps_steepening("1/(1 + x²/σ²)", _slopes(1 - 2 * sympy.atan(MU / SIGMA) / sympy.pi))
+    )
     yield Panel("The slope grows without bound", "σ", "slope of log share on log σ", series)
