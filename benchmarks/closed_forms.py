@@ -26,8 +26,8 @@ MODELS = {
 }
 PRINTED = {
     "Algorithm 1": algorithm_1.train,
-    "Algorithm 2": functools.partial(algorithm_2.train, energy="printed"),
-    "Algorithm 2, pair sum": algorithm_2.train,
+    "Algorithm 2": algorithm_2.train,
+    "Algorithm 2, pair sum": functools.partial(algorithm_2.train, energy="rebuilt"),
     "Algorithm 2, averaged energy": functools.partial(algorithm_2.train, energy="averaged"),
 }
 RUN_ON = 40  # times the epochs that the claims take

@@ -43,7 +43,7 @@ def standing(claim: Outcome) -> str:
 
 def evidence(claim: Outcome) -> str:
     """Say what a verdict rests on: a proof, or a measurement and the smallest fault that it would have noticed."""
-    words = [claim.evidence] if claim.evidence else []
+    words = [str(claim.evidence)] if claim.evidence else []
     if claim.evidence is Basis.MEASURED and claim.notices:
         words.append(f"would notice {_faults(claim)}")
     own = readings(claim)

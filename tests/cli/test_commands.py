@@ -101,7 +101,7 @@ def test_a_crash_loses_nothing_and_the_report_can_be_redrawn(run, tmp_path):
     assert "&lt;b&gt;One" in page
     assert "beltrami verify true --claims mine.py --seed 4" in page
     assert page.count('src="') == page.count('src="data:') == 2
-    assert r"\<b\>One\</b\> is \| one." in (tmp_path / "second/README.md").read_text()
+    assert r"\<b\>One\</b\> is \| one." in (tmp_path / "second/claims/true.md").read_text()
     assert (tmp_path / "second/figures/true.png").read_bytes() == (
         tmp_path / "first/figures/true.png"
     ).read_bytes()

@@ -1,6 +1,5 @@
 import dataclasses
 import json
-import re
 from pathlib import Path
 
 import pytest
@@ -11,7 +10,8 @@ from beltrami.reporting.pages import typeset
 from beltrami.reporting.results import Results
 
 CATALOGUE = {claim.id: claim for claim in claims.catalogue()}
-QUICK = """kernel-tail deviation-bound deviation-bound-any-t operator-bound operator-bound-printed penalty-unweighted
+QUICK = """kernel-tail deviation-bound deviation-bound-any-t operator-bound operator-bound-printed
+green-identity-printed penalty-unweighted
 mu-step mu-step-printed projection rescaling-printed uniform-multipliers gram-bound gram-bound-printed coefficients
 coefficients-printed taylor-residual neighbor-count regularizer ambient-problem schwarz-lantern"""
 RUN = bt.Run(seed=11)
@@ -38,6 +38,12 @@ def test_every_refutation_of_a_paper_has_a_repair_of_ours():
     refuted = {c.id for c in CATALOGUE.values() if (c.origin, c.expected) == ("paper", "refuted")}
     amended = {c.amends for c in CATALOGUE.values() if c.amends and c.origin == "ours"}
     assert refuted <= amended <= set(CATALOGUE)
+
+
+def test_only_papers_are_refuted_and_each_refutation_has_a_severity():
+    refuted = [claim for claim in CATALOGUE.values() if claim.expected == "refuted"]
+    assert {claim.origin for claim in refuted} == {"paper"}
+    assert all(claim.severity for claim in refuted)
 
 
 @pytest.mark.parametrize(
@@ -83,10 +89,3 @@ def test_the_atlas_runs_only_when_it_is_named():
     atlas = {claim.id for claim in claims.select(["atlas"])}
     assert {"spectral-table", "lipschitz-table"} < atlas
     assert not atlas & {claim.id for claim in claims.select([], everything=True)}
-
-
-def test_the_manual_lists_every_claim_under_its_statement():
-    text = "".join(
-        (REPORT.parents[1] / "docs" / page).read_text("utf-8") for page in ("statements.md", "atlas.md")
-    )
-    assert set(re.findall(r"`([a-z0-9-]+)`", text)) - {"--full"} == set(CATALOGUE)

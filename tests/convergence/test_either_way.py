@@ -1,4 +1,4 @@
-"""No claim's verdict is fixed in advance. The worlds that turn them are in tests/worlds."""
+"""No claim's verdict is fixed in advance. tests/worlds turns the measured ones, and test_proofs.py the rest."""
 
 from pathlib import Path
 
@@ -28,13 +28,15 @@ def test_the_verdict_turns(world, monkeypatch):
     assert verdict_here(CATALOGUE[world.claim], world.becomes) in world.becomes
 
 
-@pytest.mark.parametrize("name", CATALOGUE)
-def test_every_claim_can_go_the_other_way(name):
-    """A confirmed claim needs a control that failed, or a world. Any other needs a world that confirms it."""
+@pytest.mark.parametrize("name", [name for name, claim in REPORTED.items() if claim.evidence == "measured"])
+def test_every_measured_claim_can_go_the_other_way(name):
+    """One that holds needs a world with a small fault, and any other a world in which it holds."""
     outcome = REPORTED[name]
     elsewhere = [world.becomes for world in all_worlds() if world.claim == name]
     if outcome.verdict == "confirmed":
-        controlled = any(finding.role == "control" for finding in outcome.findings)
-        assert controlled or any("confirmed" not in verdicts for verdicts in elsewhere)
+        assert outcome.notices
+        assert any("confirmed" not in verdicts for verdicts in elsewhere)
+    elif outcome.verdict == "reproduced":
+        assert any(finding.role == "control" for finding in outcome.findings)
     else:
         assert ("confirmed",) in elsewhere

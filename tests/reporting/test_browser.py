@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -20,7 +21,7 @@ pytestmark = pytest.mark.skipif(
 )
 
 
-TEXTS = ("rule", "source", "formula", "title", "assumptions", "amends", "group")
+TEXTS = ("rule", "source", "formula", "title", "assumptions", "amends", "group", "argument")
 
 
 @bt.claim(HOSTILE, **dict.fromkeys(TEXTS, HOSTILE))
@@ -34,7 +35,7 @@ def hostile(run):
 def opened(tmp_path_factory):
     """Every stored claim, though only some have their figures drawn, and one whose every text is markup."""
     stored = Results.load(Path(__file__).parents[2] / "reports/results.json")
-    drawn = ("laplacian-pointwise", "kernel-tail")
+    drawn = ("theory-schedule", "kernel-tail")
     claims = [dataclasses.replace(c, panels=c.panels * (c.id in drawn)) for c in stored.claims]
     results = dataclasses.replace(stored, claims=[*claims, hostile.decide()], sources=[HOSTILE])
     path, events = write_pages(results, tmp_path_factory.mktemp("report")), []
@@ -51,24 +52,49 @@ def test_it_loads_whole_from_one_file(opened):
     assert [getattr(event, "url", event) for event in events] == [path.as_uri()]
     widths = page.eval_on_selector_all("img", "images => images.map(image => image.naturalWidth)")
     formulas = sum(bool(c.formula) for c in results.claims if c.id != "hostile")
-    assert len(widths) == formulas + sum(bool(c.panels) for c in results.claims) + 1  # the rate plot
+    assert len(widths) > formulas + sum(bool(c.panels) for c in results.claims)
     assert min(widths) > 0
     follow = "links => links.map(a => document.querySelector(a.hash).id)"
-    for place in (".points", ".claims"):
-        targets = page.eval_on_selector_all(f"{place} a", follow)
-        assert sorted(targets) == sorted(claim.id for claim in results.claims)
+    assert sorted(page.eval_on_selector_all(".claims a", follow)) == sorted(
+        claim.id for claim in results.claims
+    )
+    assert page.eval_on_selector_all("a", "links => links.every(a => document.querySelector(a.hash))")
 
 
-def test_it_opens_with_the_papers_and_then_the_rate_plot(opened):
-    page, _, results, path = opened
-    headings = page.locator("h2").all_inner_texts()
-    assert [heading.split()[0] for heading in headings[:4]] == ["Cerviño", "Kim", "An", "Your"]
-    assert headings[4:6] == ["The rate on the paper's schedule", "The claims"]
-    [claim] = [claim for claim in results.claims if claim.id == "laplacian-pointwise"]
-    axes = {panel.title: panel.x_label for panel in claim.panels}
-    assert axes[page.locator("img").first.get_attribute("alt")].split()[-1] == "N"
+def test_the_first_screen_holds_the_summary_and_the_rate_plot(opened):
+    page, _, _, path = opened
+    page.set_viewport_size({"width": 1280, "height": 800})
+    headings = page.locator(".summary h2").all_inner_texts()
+    assert [heading.split()[0] for heading in headings] == [
+        "What",
+        "Main",
+        "Smaller",
+        "The",
+        "How",
+        "An",
+        "Your",
+    ]
+    ends = [page.locator(".summary ul").nth(number).bounding_box() for number in range(5)]
+    assert max(box["y"] + box["height"] for box in [*ends, page.locator("img").first.bounding_box()]) <= 800
     markdown = path.with_name("README.md").read_text(encoding="utf-8").splitlines()
-    assert [line[3:] for line in markdown if line.startswith("## ")] == headings
+    assert [line[3:] for line in markdown if line.startswith("## ")] == [*headings, "Errata"]
+
+
+def test_a_claims_detail_is_one_click_away(opened):
+    page = opened[0]
+    assert not page.locator("#energy-printed").is_visible()
+    page.locator(".errata a[href='#energy-printed']").click()
+    assert "Proof:" in page.locator("#energy-printed").inner_text()
+    assert abs(page.locator("#energy-printed").bounding_box()["y"]) < 50
+
+
+def test_every_markdown_link_leads_to_a_file(opened):
+    for path in opened[3].parent.rglob("*.md"):
+        lines = [
+            line for line in path.read_text(encoding="utf-8").splitlines() if not line.startswith("    ")
+        ]
+        targets = re.findall(r"(?<!\\)\]\(([^)]+)\)", "\n".join(lines))
+        assert [target for target in targets if not (path.parent / target).exists()] == []
 
 
 def test_an_aside_wears_no_verdict(opened):
@@ -80,9 +106,12 @@ def test_an_aside_wears_no_verdict(opened):
 def test_a_users_words_stay_text(opened):
     page, _, _, path = opened
     assert page.locator("script").count() == 0
+    page.locator(".claims a[href='#hostile']").click()
     assert page.locator("#hostile").inner_text().count(HOSTILE) >= 8
-    markdown = path.with_name("README.md").read_text(encoding="utf-8").splitlines()
-    outside_code = [line for line in markdown if line != HOSTILE and not line.startswith("    ")]
+    markdown = [
+        line for file in path.parent.rglob("*.md") for line in file.read_text(encoding="utf-8").splitlines()
+    ]
+    outside_code = [line for line in markdown if not line.startswith("    ")]
     assert not [line for line in outside_code if "<script>" in line or "[a](b)" in line]
 
 

@@ -15,9 +15,10 @@ from beltrami.testing import assert_converges
 
 ROOT = Path(__file__).parents[2]
 RESULTS, CHECK = ROOT / "tests/saved/results-1.json", ROOT / "tests/saved/check-1.json"
+LATER = ROOT / "tests/saved/results-1-with-readings.json"
 
 
-@pytest.mark.parametrize(("kind", "path"), [(Results, RESULTS), (bt.Check, CHECK)], ids=["results", "check"])
+@pytest.mark.parametrize(("kind", "path"), [(Results, RESULTS), (Results, LATER), (bt.Check, CHECK)])
 def test_format_1_opens_whole_and_a_newer_one_is_named(kind, path, tmp_path):
     data = json.loads(path.read_bytes())
     assert json.loads(json.dumps(kind.load(path).to_dict())) == data
@@ -29,8 +30,9 @@ def test_format_1_opens_whole_and_a_newer_one_is_named(kind, path, tmp_path):
 def test_stored_results_can_be_drawn(run):
     status, out, _ = run("report --out again", str(RESULTS))
     assert status == 0
-    assert "We refute the claim mu-step-printed. We confirm its repair: the claim mu-step." in out
-    assert "We stopped with an error on the claim crashes." in out
+    assert "The errata list one refuted statement of no recorded severity." in out
+    assert "Not as expected: crashes" in out
+    assert "(claims/mu-step.md)" in Path("again/README.md").read_text(encoding="utf-8")
     assert Path("again/figures/mu-step.png").exists()
 
 
@@ -50,7 +52,9 @@ def test_a_stored_check_can_be_read_and_drawn(tmp_path):
     assert len(result.plot(tmp_path / "a.png").lines) == 3
 
 
-@pytest.mark.parametrize("path", [RESULTS, ROOT / "reports/results.json"], ids=["example", "report"])
+@pytest.mark.parametrize(
+    "path", [RESULTS, LATER, ROOT / "reports/results.json"], ids=["example", "later", "report"]
+)
 def test_the_schema_describes_the_files(path):
     jsonschema.validate(
         json.loads(path.read_bytes()), json.loads((ROOT / "docs/results.schema.json").read_bytes())

@@ -3,6 +3,7 @@
 import pytest
 
 import beltrami as bt
+from beltrami.convergence.claims.claim import Gist
 from beltrami.convergence.inference.finding import Finding, Role, Verdict
 from beltrami.reporting import summary, wording
 from beltrami.reporting.outline import outline
@@ -22,96 +23,58 @@ def outcome(name, *evidence, **details):
 
 
 def told(*claims):
-    passages = [passage for part in outline(claims) for passage in summary.summarise(part)]
-    return [line for each in passages for line in (each.opening, *map(summary.plain, each.points))]
+    return {point.heading: list(map(str, point.lines)) for point in summary.summarise(outline(claims))}
+
+
+def proof(verdict, **details):
+    return lambda: [case(verdict, **details)]
 
 
 @pytest.mark.parametrize(
-    ("printed", "ours", "tally", "point"),
-    [
-        (
-            REFUTED,
-            CONFIRMED,
-            "It is refuted. A repair is confirmed for the refuted statement.",
-            "We refute A, as printed. We confirm our repair: B.",
-        ),
-        (REFUTED, REFUTED, "It is refuted.", "We refute A, as printed. We refute our repair: B."),
-        (CONFIRMED, REFUTED, "It is confirmed.", "We confirm A. We refute our refinement: B."),
-        (
-            INCONCLUSIVE,
-            CONFIRMED,
-            "It is inconclusive.",
-            "We do not settle A. We confirm our refinement: B.",
-        ),
-    ],
+    ("verdict", "line"),
+    [(CONFIRMED, "It converges. [measured]"), (REFUTED, "A: [refuted]"), (INCONCLUSIVE, "A: [inconclusive]")],
 )
-def test_the_sentences_turn_with_the_verdicts(printed, ours, tally, point):
-    lines = told(outcome("b", ours, origin="ours", amends="a"), outcome("a", printed))
-    assert lines == [f"The measurements cover one statement of the paper. {tally}", point]
-
-
-def test_only_the_papers_own_statements_are_counted():
-    verdicts = {"a": CONFIRMED, "b": REFUTED, "c": CONFIRMED, "d": CONFIRMED}
-    claims = [outcome(name, verdict) for name, verdict in verdicts.items()]
-    assert told(outcome("e", REFUTED, origin="ours"), *claims) == [
-        "The measurements cover 4 statements of the paper. Of these, 3 are confirmed and 1 is refuted.",
-        "We confirm A; C; and D.",
-        "We refute B, as printed.",
-        "The measurements also cover a statement of our own. It counts neither for nor against the paper.",
-        "We refute E.",
+def test_a_claims_own_sentence_is_told_only_if_it_came_out_so(verdict, line):
+    assert told(outcome("a", verdict, Gist("It converges."), expected="confirmed"))["What converges"] == [
+        line
     ]
-
-
-def test_a_fault_in_the_shipped_code_is_not_the_papers():
-    opening, point = told(outcome("a", REFUTED, tests="code", expected="confirmed"))
-    assert opening.endswith("It is not met by the shipped code.")
-    assert point == (
-        "We refute A. This claim was expected to be confirmed. "
-        "That tests the shipped code, so the fault is not the paper's."
-    )
 
 
 @pytest.mark.parametrize(
-    ("second", "point"),
-    [
-        (
-            CONFIRMED,
-            "We confirm A, but not under every reading. The reading “y” holds. The reading “x” fails.",
-        ),
-        (REFUTED, "We refute A, as printed. Each of its 2 readings fails."),
-        (INCONCLUSIVE, "We do not settle A. The reading “x” fails. The reading “y” is not settled."),
-    ],
+    ("repair", "words"), [(CONFIRMED, "A. Add a term. [disproved]"), (REFUTED, "A. [disproved]")]
 )
-def test_it_says_which_readings_hold(second, point):
-    assert told(outcome("a", case(REFUTED, reading="x"), case(second, reading="y")))[1] == point
-
-
-def test_many_readings_with_one_verdict_are_counted():
-    unsettled = [case(INCONCLUSIVE, reading=name) for name in "uvwx"]
-    point = told(outcome("a", *unsettled, case(CONFIRMED, reading="y")))[1]
-    assert point.endswith("The reading “y” holds. Each of 4 readings is not settled.")
-
-
-def test_a_claim_that_stopped_half_way_has_no_reading_that_holds():
-    assert told(outcome("a", case(CONFIRMED, reading="x"), "no finding"))[1] == (
-        "We stopped with an error on A."
+def test_a_main_statement_is_told_with_its_repair_if_that_holds(repair, words):
+    points = told(
+        outcome("a", REFUTED, severity="result", proof=proof(REFUTED)),
+        outcome("b", repair, Gist("Add a term."), origin="ours", amends="a", expected="confirmed"),
     )
+    assert points["Main statements that must change"] == [words]
+    assert "Smaller faults" not in points
 
 
-def test_a_repair_that_runs_alone_says_nothing_of_the_paper():
-    assert told(outcome("b", CONFIRMED, origin="ours", amends="a")) == [
-        "The measurements cover a statement of our own. It counts neither for nor against the paper.",
-        "We confirm B.",
+def test_only_the_papers_own_statements_are_counted_against_them():
+    points = told(
+        outcome("a", CONFIRMED, proof=proof(CONFIRMED), severity="result"),
+        outcome("b", REFUTED, severity="misprint"),
+        outcome("c", REFUTED, severity="gap", origin="ours"),
+        outcome("d", REFUTED, severity="gap", tests="code"),
+        outcome("e", REFUTED, experiment=True),
+        outcome("mine", REFUTED, group="optics", severity="result"),
+    )
+    assert "Main statements that must change" not in points
+    assert points["Smaller faults"][0].startswith("We found one misprint, ")
+    assert points["The printed algorithms and experiments"] == ["E: [not reproduced]"]
+    assert points["How sure this is"][:2] == [
+        "The papers' statements: 1 confirmed (1 proved), 2 refuted.",
+        "Our own statements: 1 refuted.",
     ]
+    assert points["Your own claims"] == ["1 refuted."]
 
 
-def test_a_users_claims_are_kept_apart_from_the_papers():
-    mine = outcome("mine", REFUTED, group="optics", origin=None, title="", amends="a")
-    assert told(mine, outcome("a", CONFIRMED))[1:] == [
-        "We confirm A.",
-        "The measurements cover one claim of yours. It is refuted.",
-        "We refute the claim mine.",
-    ]
+def test_a_reading_that_fails_is_said_beside_a_confirmation():
+    claim = outcome("a", case(REFUTED, reading="x"), case(CONFIRMED, reading="y"))
+    assert wording.evidence(claim) == "measured; holds under 1 of 2 readings"
+    assert wording.evidence(outcome("a", case(CONFIRMED, reading="x"), "no finding")) == "measured"
 
 
 def test_claims_go_by_paper_and_topic_with_repairs_beside_their_misprints():
@@ -142,6 +105,6 @@ def test_controls_and_asides_are_not_worded_as_verdicts():
     groups = wording.cases(outcome("a", *findings))
     assert [[wording.case_result(each) for each in group.findings] for group in groups] == [
         ["control caught"],
-        ["confirmed"],
+        ["holds"],
         ["aside: fails"],
     ]

@@ -1,4 +1,4 @@
-"""Worlds in which a claim's verdict must turn: a fault planted in the code, or data in which a paper is right.
+"""Worlds in which a claim's measurement must turn: a planted fault, or data in which an experiment succeeds.
 
 A world is a function that takes pytest's ``monkeypatch`` and changes what a claim measures, never its rule.
 """
@@ -32,6 +32,19 @@ def world(*claims, becomes=("refuted", "inconclusive"), slow=False):
     return register
 
 
+def slowed(monkeypatch, module, name):
+    """Take a quarter off the rate of a measurement whose last arguments are a size and a generator."""
+    sound = getattr(module, name)
+    first = {}
+
+    def faulty(*arguments):
+        *settings, size, rng = arguments
+        start = first.setdefault(repr(settings), size)
+        return sound(*settings, type(size)(start * (size / start) ** 0.75), rng)
+
+    monkeypatch.setattr(module, name, faulty)
+
+
 def all_worlds():
     for module in pkgutil.iter_modules(__path__, f"{__name__}."):
         importlib.import_module(module.name)
@@ -39,7 +52,7 @@ def all_worlds():
 
 
 def verdict_here(claim, becomes):
-    """Decide a claim, but stop at the first case which shows that it cannot be confirmed."""
+    """Judge a claim's measurement, but stop at the first case which shows that it cannot be confirmed."""
     findings = []
     for item in claim.measure(bt.Run()):
         if isinstance(item, Finding):

@@ -26,14 +26,9 @@ def only_lipschitz_learning_is_perfect(monkeypatch):
     _accuracies(monkeypatch, lipschitz=1.0, manifold=0.7)
 
 
-@world("two-moons", becomes="inconclusive")
+@world("two-moons", becomes="refuted")
 def lipschitz_learning_leads_but_is_never_perfect(monkeypatch):
     _accuracies(monkeypatch, lipschitz=0.95, manifold=0.7)
-
-
-@world("two-moons", becomes="inconclusive")
-def manifold_regularisation_leads(monkeypatch):
-    _accuracies(monkeypatch, lipschitz=0.7, manifold=0.95)
 
 
 def _arrivals(monkeypatch, lead_over_weight_decay):

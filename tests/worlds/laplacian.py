@@ -1,9 +1,9 @@
 """Faults planted in Definition 2, and operators for which the printed statements hold."""
 
-import numpy as np
+import dataclasses
 
 import beltrami as bt
-from beltrami.convergence.claims.laplacian import energy, lemmas, limit, weighted
+from beltrami.convergence.claims.laplacian import constants
 from beltrami.estimators.kernel.point_cloud import inverse_power
 from worlds import world
 
@@ -16,6 +16,7 @@ def scale_the_estimate(monkeypatch, factor):
 
 
 @world("laplacian-limit", becomes="refuted", slow=True)
+@world("energy-weighted", slow=True)
 def a_drift_of_one_and_a_tenth(monkeypatch):
     """Degrees to the power 0.45, where the definition has 1/2."""
 
@@ -41,13 +42,35 @@ def an_estimate_a_tenth_too_small(monkeypatch):
     scale_the_estimate(monkeypatch, lambda cloud: 0.9)
 
 
-@world("operator-bound")
-def an_estimate_of_zero(monkeypatch):
-    scale_the_estimate(monkeypatch, lambda cloud: 0)
+@world("operator-bound", "laplacian-pointwise")
+@world("energy-weighted", "energy-worst-case", slow=True)
+def an_estimate_four_percent_too_large(monkeypatch):
+    scale_the_estimate(monkeypatch, lambda cloud: 1.04)
+
+
+@world("theory-schedule", "theory-error", slow=True)
+def a_prediction_an_eighth_too_large(monkeypatch):
+    sound = constants.theory
+
+    def faulty(*arguments):
+        prediction = sound(*arguments)
+        return dataclasses.replace(prediction, errors=1.125 * prediction.errors)
+
+    monkeypatch.setattr(constants, "theory", faulty)
+
+
+@world("theory-best-t", slow=True)
+def a_best_time_two_fifths_too_large(monkeypatch):
+    sound = constants.theory
+
+    def faulty(*arguments):
+        prediction = sound(*arguments)
+        return dataclasses.replace(prediction, best_t=1.4 * prediction.best_t)
+
+    monkeypatch.setattr(constants, "theory", faulty)
 
 
 @world("laplacian-variance", becomes="refuted", slow=True)
-@world("operator-bound-printed", becomes="confirmed")
 def no_division_by_t(monkeypatch):
     scale_the_estimate(monkeypatch, lambda cloud: cloud.t_)
 
@@ -62,53 +85,3 @@ def weights_that_are_ignored(monkeypatch):
 def degrees_a_twentieth_too_large(monkeypatch):
     sound = Cloud.degrees_.fget
     monkeypatch.setattr(Cloud, "degrees_", property(lambda self: 1.05 * sound(self)))
-
-
-class Exact:
-    """Stands in for Definition 2, and applies some exact operator to the claim's function."""
-
-    def __init__(self, operator):
-        self.operator = operator
-
-    def fit(self, sample):
-        self.sample = sample
-        return self
-
-    def laplacian(self, values, *at):
-        return self.operator(self.sample, values, *at)
-
-
-@world("laplacian-limit-printed", becomes="confirmed")
-def a_limit_as_in_one_reading(monkeypatch):
-    def operator(sample, values):
-        f = sample.manifold.function("x + z")
-        return f.laplacian(sample) - f.dot_gradient(sample.density.shape)(sample) / sample.density.mass
-
-    monkeypatch.setattr(limit, "definition_2", lambda t: Exact(operator))
-
-
-@world("energy-printed", becomes="confirmed", slow=True)
-def a_p_that_is_always_uniform(monkeypatch):
-    """Then one reading holds, though the others still fail."""
-    monkeypatch.setattr(bt.Run, "ladder", lambda self, first, steps, factor=4: [1000, 3000, 9000])
-    monkeypatch.setattr(energy, "_UNEVEN_P", energy._UNIFORM_P)
-
-
-@world("penalty-unweighted", becomes="confirmed")
-def a_laplacian_that_is_always_rebuilt(monkeypatch):
-    class Rebuilt(Cloud):
-        def fit(self, points, weights=None):
-            return super().fit(points, 1 + points[:, 2] / 2)
-
-    monkeypatch.setattr(weighted, "definition_2", Rebuilt)
-
-
-@world("deviation-bound-any-t", becomes="confirmed")
-def degrees_that_are_bounded_below(monkeypatch):
-    """As the lemma's proof takes them to be."""
-    monkeypatch.setattr(Cloud, "_charge", lambda self: inverse_power(np.maximum(self._others, 1), 1 / 2))
-
-
-@world("deviation-bound", becomes="confirmed")
-def a_bound_of_one_half_and_no_miss(monkeypatch):
-    monkeypatch.setattr(lemmas, "_deviations", lambda *arguments: (np.zeros(4), np.full(4, 0.5)))

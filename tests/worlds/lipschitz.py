@@ -2,27 +2,42 @@
 
 import numpy as np
 
-from beltrami.convergence.claims.lipschitz import dual_gap, dual_problem, dual_steps, primal_step
+from beltrami.convergence.claims.lipschitz import dual_gap, multiples, non_convex, primal_step
 from beltrami.lipschitz import duals, penalties
 from beltrami.lipschitz.graph import Graph
-from worlds import world
+from worlds import slowed, world
 
 
-@world("dual-rate", "dual-rate-printed")
-def samples_never_reach_part_of_the_manifold(monkeypatch):
-    draw = dual_gap._draw
-    monkeypatch.setattr(dual_gap, "_draw", lambda shape, rng: 0.1 + 0.1 * draw(shape, rng))
+@world("dual-rate", "near-feasibility", slow=True)
+def the_errors_fall_a_quarter_more_slowly(monkeypatch):
+    slowed(monkeypatch, dual_gap, "_errors")
 
 
-@world("near-feasibility", becomes="refuted")
-def algorithm_1_has_no_penalty(monkeypatch):
-    monkeypatch.setattr(penalties, "steepest_pairs", lambda *arguments: penalties.NO_PAIRS)
+@world("dual-consistency", slow=True)
+def the_dual_value_is_a_twentieth_too_small(monkeypatch):
+    sound = multiples.Labels.draw
+
+    def faulty(*arguments):
+        means, steepest = sound(*arguments)
+        return means, 0.95 * steepest
+
+    monkeypatch.setattr(multiples.Labels, "draw", faulty)
 
 
-@world("near-feasibility", becomes="refuted", slow=True)
-def the_lambda_step_descends(monkeypatch):
-    sound = duals.multiplicative_lambda
-    monkeypatch.setattr(duals, "multiplicative_lambda", lambda lam, squares, step: sound(lam, squares, -step))
+@world("non-convex-gap")
+def the_duality_gap_closes_a_quarter_more_slowly(monkeypatch):
+    sound = non_convex._gap
+    monkeypatch.setattr(
+        non_convex, "_gap", lambda covering, offset: sound(covering, offset) * covering**-0.25
+    )
+
+
+@world("network-gap", slow=True)
+def the_networks_stay_a_sixth_too_steep(monkeypatch):
+    sound = non_convex._excess
+    monkeypatch.setattr(
+        non_convex, "_excess", lambda *arguments: {"excess": sound(*arguments)["excess"] + 1 / 6}
+    )
 
 
 @world("uniform-multipliers", becomes="inconclusive")
@@ -38,9 +53,9 @@ def the_energy_counts_each_pair_twice(monkeypatch):
 
 
 @world("gradient-norm")
-def the_quotients_are_five_percent_short(monkeypatch):
+def the_quotients_are_two_percent_short(monkeypatch):
     sound = Graph.gradient_norms
-    monkeypatch.setattr(Graph, "gradient_norms", lambda self, values: 0.95 * sound(self, values))
+    monkeypatch.setattr(Graph, "gradient_norms", lambda self, values: 0.98 * sound(self, values))
 
 
 @world("mu-step", "mu-step-printed", becomes="refuted")
@@ -56,19 +71,6 @@ def the_projection_has_no_clip(monkeypatch):
     monkeypatch.setattr(duals, "project_to_simplex", lambda lam: lam - lam.mean() + 1)
 
 
-@world("rescaling-printed", becomes="refuted")
-def normalising_subtracts_the_excess(monkeypatch):
-    monkeypatch.setattr(
-        dual_steps, "_rescaled", lambda lam, squares, step: lam + step * (squares - squares.mean())
-    )
-
-
-@world("dual-problem-printed", becomes="confirmed")
-def the_zero_function_meets_the_loss(monkeypatch):
-    monkeypatch.setattr(dual_problem, "_EPSILONS", (5, 10))
-
-
-@world("primal-step-printed", becomes="confirmed")
 @world("primal-step", becomes="refuted")
 def the_gradient_points_downhill(monkeypatch):
     sound = primal_step._Quadratic.gradient

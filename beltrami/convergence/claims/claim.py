@@ -116,7 +116,7 @@ class Claim(Statement):
         verdict = Verdict.INCONCLUSIVE if message else verdict_of(findings)
         is_refuted = verdict is Verdict.REFUTED and not self.experiment
         return Outcome(
-            **vars(self.described()) | {"severity": self.severity if is_refuted else None},
+            **vars(replace(self.described(), severity=self.severity if is_refuted else None)),
             verdict=AS_EXPERIMENT.get(verdict, verdict) if self.experiment else verdict,
             status=status,
             message=message,
@@ -159,7 +159,10 @@ def claim(statement: str, *, rule: str = "", **details: Any) -> Callable[[Callab
     def declare(measure: Callable[[Run], Evidence]) -> Claim:
         proof = details.get("proof")
         argument = getattr(proof, "func", proof).__doc__ if proof else ""
-        own = {"id": measure.__name__.lower().replace("_", "-"), "argument": _one_line(argument)}
+        own: dict[str, Any] = {
+            "id": measure.__name__.lower().replace("_", "-"),
+            "argument": _one_line(argument),
+        }
         return Claim(
             **own | details, statement=statement, rule=_one_line(rule or measure.__doc__), measure=measure
         )

@@ -83,7 +83,8 @@ class Statement(Record):
             ("severity", "severity", list(Severity)),
         ):
             if (given := getattr(self, name)) is not None:
-                object.__setattr__(self, name, members[members.index(checks.choice(given, word, members))])
+                by_name = {str(member): member for member in members}
+                object.__setattr__(self, name, by_name[checks.choice(given, word, list(by_name))])
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

@@ -20,7 +20,9 @@ def identity(case: str, left: sympy.Expr, right: sympy.Expr) -> Finding:
         return Finding(case, Verdict.CONFIRMED, "the difference reduces to 0", required)
     for point in _trial_points(left.free_symbols | right.free_symbols):
         a, b = (sympy.N(side.subs(point), 30) for side in (left, right))
-        if a.is_Number and b.is_Number and abs(a - b) > 1e-12 * (abs(a) + abs(b)):
+        if all(side.is_Number and side.is_finite for side in (a, b)) and abs(a - b) > 1e-12 * (
+            abs(a) + abs(b)
+        ):
             return _counterexample(case, a, b, point, required)
     return Finding(case, Verdict.INCONCLUSIVE, "no reduction", required, _UNDECIDED)
 

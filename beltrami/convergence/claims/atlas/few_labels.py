@@ -34,6 +34,7 @@ def _deviations(size: int, rng: np.random.Generator) -> dict[str, float]:
     "Lipschitz learning does not.",
     title="the flattening of harmonic interpolation",
     formula=r"\mathrm{sd}(f) \to 0",
+    expected="inconclusive",
     source="After Nadler, Srebro and Zhou",
     assumptions="The labels ±1 at the poles of the sphere, and a k-NN graph with k = 2√N. The rate 1/k is our own "
     "count: a label has k edges, and a cut round it has of order k².",

@@ -9,15 +9,15 @@ from scipy import sparse, special
 from beltrami._core.arrays import Array
 from beltrami.convergence.claims.atlas import entry
 from beltrami.convergence.claims.claim import Evidence, Run
-from beltrami.convergence.claims.laplacian import extrapolation
 from beltrami.convergence.claims.proofs import limits
 from beltrami.convergence.inference import judge
 from beltrami.estimators.graph_laplacian import GraphLaplacian
 from beltrami.estimators.search.tree import Tree
 from beltrami.manifolds.sphere import Sphere
+from beltrami.plotting.panel import Panel
 
-_FACTORS = {1: 0.05, 2: 0.15, 3: 0.3}  # of N^(4/(d + 4)) in k, by dimension
-_SIZES = (3000, 9000, 27_000, 81_000)
+_FACTORS = {1: 0.02, 2: 0.15, 3: 0.3}  # of N^(4/(d + 4)) in k, by dimension
+_SIZES = (6000, 12_000, 24_000, 48_000)
 _MARGIN = 0.04
 
 
@@ -61,17 +61,16 @@ def _coefficients(sphere: Sphere, size: int, rng: np.random.Generator) -> dict[s
 )
 def knn_limit(run: Run) -> Evidence:
     """With k of order N^(4/(d+4)), the estimate for f = x, times p^(2/d), is fitted by a Δf + b ∇log p·∇f. With weights
-    of 1/2, extrapolated in the squared radius, a must be 1 and b must be 1 - 2/d, both ± 0.04, and b must miss the
-    ε-graph's 2. With weights of 1 the approach is too slow to extrapolate, and its distance from that limit must
-    fall."""
+    of 1/2, extrapolated by a line in the squared radius, a must be 1 and b must be 1 - 2/d, both ± 0.04, and b must
+    miss the ε-graph's 2. With weights of 1 the approach is too slow to extrapolate, and the distance from that limit
+    must fall."""
     for dim in _FACTORS:
         curves = run.replicate(f"k-NN {dim}", functools.partial(_coefficients, Sphere(dim)), _SIZES, 4)
         squares = [(_count(dim, size) / size) ** (2 / dim) for size in _SIZES]
         plain, drift = (curves[name].against(squares) for name in ("Δf", "drift"))
-        yield judge.tends_to(f"d = {dim}: the factor of Δf", plain, 1, _MARGIN, order=1)
-        yield judge.tends_to(f"d = {dim}: the drift", drift, 1 - 2 / dim, _MARGIN, order=1)
-        yield judge.control(judge.tends_to(f"d = {dim}: a drift of 2", drift, 2, _MARGIN, order=1))
+        yield judge.agrees(f"d = {dim}: the factor of Δf", plain.limit(1), 1, _MARGIN)
+        yield judge.agrees(f"d = {dim}: the drift", drift.limit(1), 1 - 2 / dim, _MARGIN)
+        yield judge.control(judge.agrees(f"d = {dim}: a drift of 2", drift.limit(1), 2, _MARGIN))
         yield judge.falls(f"d = {dim}, weights of 1: the distance from the limit", curves["either"])
-        yield extrapolation(
-            f"d = {dim}", "coefficient", {"Δf": plain, "drift": drift}, 1 - 2 / dim, "(k/N)^(2/d)"
-        )
+        series = [plain.series("Δf"), drift.series("drift")]
+        yield Panel(f"d = {dim}", "(k/N)^(2/d)", "coefficient", series, log_x=False, log_y=False)

@@ -42,6 +42,7 @@ def _errors(size: int, rng: np.random.Generator) -> dict[str, float]:
     "radius that shrinks slowly their error falls, and with a fixed number of neighbours it does not.",
     title="the best radius of PCA normals under noise",
     formula=r"\theta = O\left( \kappa r + \frac{\sigma}{r^2 \sqrt{N}} + \frac{\sigma^2}{r^2} \right)",
+    expected="inconclusive",
     source="After Mitra and Nguyen",
     assumptions="Independent points of a torus, with noise of deviation 0.02 along the normal. Noise along the "
     "surface would leave a floor of κσ, since it moves the point whose normal is meant. The bound's last "

@@ -232,9 +232,9 @@ def _largest_estimates(run: Run) -> Curve:
     assumptions=f"{CLOSED_AND_SMOOTH} L has the factor 1/t of Definition 2, without which it would not tend to Δ.",
 )
 def operator_bound(run: Run, printed: bool) -> Evidence:
-    """Take 65,536 quasi-random points of the circle, weighted by λ ∝ exp(3y), and f = y, for which F = 1. As printed, the
-    largest estimate must not exceed 2. As corrected, it must tend to the supremum 37/12 ± 2%, and must miss the
-    supremum of |Δf|, which is 1."""
+    """Take 65,536 quasi-random points of the circle, weighted by λ ∝ exp(3y), and f = y, for which F = 1. As
+    printed, the largest estimate must not exceed 2. As corrected, it must tend to the supremum 37/12 ± 2%, and must
+    miss the supremum of |Δf|, which is 1."""
     largest = run.shared(_largest_estimates)
     if printed:
         yield judge.never_exceeds("the largest estimate", largest.means, 2)

@@ -57,7 +57,7 @@ def _ratios(run: Run, manifold: Manifold, formula: str, weight: str, density: st
 def energy_weighted(run: Run) -> Evidence:
     """On the paper's schedule with α = 1, each sum divided by the integral must tend to 1 ± 0.03 at t = 0."""
     for name, manifold, formula, weight, density in (
-        ("sphere", Sphere(radius=2), "z + z**2/4", "1 + z/3", "4 + x"),
+        ("sphere", Sphere(radius=2), "2 + z + z**2/4", "1 + z/3", "4 + x"),
         ("torus", Torus(3, 1.5), "x + x**2/10", "1 + x/6", "4 + z"),
     ):
         curves = _ratios(run, manifold, formula, weight, density)

@@ -17,10 +17,10 @@ LOSS_MARGIN = 0.02  # an error of this size in the loss moves the constant by un
 MU_MARGIN = 0.1  # a point's weight in its own degree takes 5% off the heat kernel's energy, and so off μ
 CONTROL_SHARE = 0.5  # of the epochs: with λ fixed only μ has to settle, which it does sooner
 
-RUN_ON = 40  # times the epochs
+RUN_ON = 20  # times the epochs
 
 _REPLICATES = 4
-_LONG_REPLICATES = 8
+_LONG_REPLICATES = 16
 _CONTROL_REPLICATES = 8  # a control must miss at 99.9%, and its steepest edge is noisy
 _SMALL = 500  # points. Below it a sample is cheap and noisy, and gets twice the replicates
 

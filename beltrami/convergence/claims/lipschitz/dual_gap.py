@@ -47,7 +47,7 @@ def _curves(run: Run) -> dict[str, dict[str, Curve]]:
     """In fewer dimensions the errors are noisier, and cheaper to measure."""
     return {
         name: run.replicate(
-            f"gap {name}", functools.partial(_errors, labels), run.ladder(50, 4), max(32, 128 // labels.dim)
+            f"gap {name}", functools.partial(_errors, labels), run.ladder(25, 5), max(24, 96 // labels.dim)
         )
         for name, labels in CASES.items()
     }
@@ -59,7 +59,7 @@ def _against_the_rate(run: Run, error: str, y_label: str, printed: bool) -> Evid
         slope = MEAN_RATE if printed else CASES[name].fill_rate
         yield judge.rate_bound(name, curves[error], slope, -_MARGIN * slope)
         series += [curves[error].series(name), replace(curves[error].guide("", slope, 1), style="theory")]
-    yield Panel("Measured, and the claimed slope dashed", "N", f"{y_label}, 90% quantile", series)
+    yield Panel("Measured, and the claimed slope dashed", "N", f"mean {y_label}", series)
 
 
 @claim(
@@ -74,7 +74,7 @@ def _against_the_rate(run: Run, error: str, y_label: str, printed: bool) -> Evid
     expected="confirmed",
 )
 def dual_consistency(run: Run) -> Evidence:
-    """In each of five cases, the gap that 90% of samples stay under must fall as a power of N: with a slope of -1/8
+    """In each of five cases, the mean gap must fall as a power of N: with a slope of -1/8
     or steeper, less a fifth of that. On the circle it must be under 2% at the largest size."""
     curves = run.shared(_curves)
     for name, own in curves.items():
@@ -103,7 +103,7 @@ def dual_consistency(run: Run) -> Evidence:
 )
 def dual_rate(run: Run, printed: bool) -> Evidence:
     """The labels are g = d + Σ h(aᵢ) at uniform points, and ε = d/2, so that P* = d/4. The peak of ‖∇g‖ is
-    smooth, a kink, a square-root cusp, or at a corner of the cube. The gap that 90% of samples stay under must
+    smooth, a kink, a square-root cusp, or at a corner of the cube. The mean gap must
     fall with the claimed slope, less a fifth of it: -1/2 as printed, and the slower of that and -a/d as corrected."""
     yield from _against_the_rate(run, "gap", "|log(D̂*/P*)|", printed)
     if not printed:
@@ -137,7 +137,7 @@ def dual_rate(run: Run, printed: bool) -> Evidence:
     f"ask for a connected one, and its two moons are not. {_UNIFORMLY}",
 )
 def near_feasibility(run: Run, printed: bool) -> Evidence:
-    """Each copy has N points. In the five cases of dual-rate, the excess over P* that 90% of samples stay under must
+    """Each copy has N points. In the five cases of dual-rate, the mean excess over P* must
     fall with the claimed slope, less a fifth of it. The true loss must come to ε with the slope -1/2, as in eq. 11."""
     yield from _against_the_rate(run, "excess", "|log(max ‖∇f‖²/P*)|", printed)
     loss = run.shared(_curves)[KINK]["loss"]

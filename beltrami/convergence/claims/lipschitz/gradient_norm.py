@@ -3,7 +3,7 @@
 import functools
 
 import numpy as np
-from scipy import special
+from scipy import sparse, special
 
 from beltrami._core.arrays import Array
 from beltrami.convergence.claims.claim import Evidence, Run, claim
@@ -13,9 +13,8 @@ from beltrami.lipschitz.graph import Graph
 from beltrami.manifolds.sphere import Sphere
 from beltrami.plotting.panel import Panel, Series
 
-_COUNTS = (20, 60, 180)
-_BALLS = 150  # in one replicate
-_APART = 4  # radii, along each axis
+_COUNTS = (20, 80, 320)
+_BALLS = 400  # in one replicate
 _LEVELS = 100_000  # of the midpoint rule
 _MARGIN = 0.02
 
@@ -30,12 +29,13 @@ def _expected_shortfall(dim: int, counts: Array) -> Array:
 
 
 def _shortfalls(dim: int, count: int, rng: np.random.Generator) -> dict[str, float]:
-    """Measure the mean square for a coordinate, at the centres of small balls that lie far apart."""
-    directions = Sphere(dim - 1).sample(_BALLS * count, rng=rng).points
-    offsets = directions * rng.random((len(directions), 1)) ** (1 / dim)
-    centres = _APART * np.arange(_BALLS)[:, None] * np.ones(dim)
-    points = np.vstack([centres, np.repeat(centres, count, axis=0) + offsets])
-    norms = Graph.from_points(points, radius=1).gradient_norms(points[:, 0])[:_BALLS]
+    """Measure the mean square for a coordinate, at points that each have their own neighbours in a unit ball."""
+    size = _BALLS * count
+    lengths = rng.random(size) ** (1 / dim)
+    steps = lengths * Sphere(dim - 1).sample(size, rng=rng).points[:, 0]
+    arcs = (np.repeat(np.arange(_BALLS), count), _BALLS + np.arange(size))
+    graph = Graph.from_distances(sparse.coo_array((lengths, arcs), (_BALLS + size,) * 2))
+    norms = graph.gradient_norms(np.append(np.zeros(_BALLS), steps))[:_BALLS]
     return {"shortfall": 1 - float(np.mean(norms**2))}
 
 
@@ -54,8 +54,8 @@ def _shortfalls(dim: int, count: int, rng: np.random.Generator) -> dict[str, flo
     "independent points, a smooth f is linear and the directions are random.",
 )
 def gradient_norm(run: Run) -> Evidence:
-    """In two, three and five dimensions, with 20, 60 and 180 neighbours, the mean shortfall must be the formula's
-    ± 0.02. Its slope in k must be -2/(d - 1), to a fifth of that."""
+    """In two, three and five dimensions, with 20, 80 and 320 neighbours, the mean shortfall must be the formula's
+    ± 0.02. Its slope in k must be -2/(d - 1), to 15%."""
     series = []
     for dim in (2, 3, 5):
         curve = run.replicate(f"norm {dim}", functools.partial(_shortfalls, dim), _COUNTS, 12)["shortfall"]
@@ -64,6 +64,6 @@ def gradient_norm(run: Run) -> Evidence:
             miss = Estimate.of_mean(curve.replicates[row] - expected[row])
             yield judge.agrees(f"d = {dim}, k = {count}: less the formula", miss, 0, _MARGIN)
         slope = -2 / (dim - 1)
-        yield judge.agrees(f"d = {dim}: the slope in k", curve.slope(), slope, -slope / 5, "rate")
+        yield judge.agrees(f"d = {dim}: the slope in k", curve.slope(), slope, -0.15 * slope, "rate")
         series += [curve.series(f"d = {dim}", "points"), Series("", curve.x, expected, style="theory")]
     yield Panel("Measured, and the formula dashed", "k", "shortfall of the mean square", series)

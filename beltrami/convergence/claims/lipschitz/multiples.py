@@ -19,8 +19,7 @@ ASSUMPTIONS = (
     "The flat torus is compact and oriented."
 )
 MEAN_RATE = -1 / 2  # of ζ and ζ̂
-_LEVEL = 0.9  # the propositions hold with probability 1 - 5δ, so they bound a quantile; this is δ = 0.02
-_SAMPLES = 100  # behind each quantile, which leaves ten above it
+_SAMPLES = 100  # in one replicate
 
 
 def _sine(a: Array) -> tuple[Array, Array]:
@@ -60,8 +59,11 @@ class Labels:
 
 
 def typical(ratios: Array) -> float:
-    """Give a high quantile of |log ratio|, which has the relative error's rate and does not level off at small N."""
-    return float(np.quantile(np.abs(np.log(ratios)), _LEVEL))
+    """Give the mean of |log ratio|, which has the relative error's rate and does not level off at small N.
+
+    The propositions bound a quantile. By Markov's inequality, a rate of the mean is one of every quantile too.
+    """
+    return float(np.mean(np.abs(np.log(ratios))))
 
 
 KINK = "kink, flat torus, d = 4"

@@ -103,7 +103,7 @@ def _transform() -> Expr:
 def _antiderivative(order: int) -> Expr:
     """Integrate from 0, in x/σ. SymPy is quick with one power at a time."""
     factor = sympy.Poly(sympy.expand(exp(-(_X**2)).diff(_X, order) ** 2 * exp(2 * _X**2)), _X)
-    total = sum(
+    total: Expr = sum(
         c * sympy.integrate(_X**k * exp(-2 * _X**2), _X, heurisch=False, meijerg=True)
         for (k,), c in factor.terms()
     )

@@ -1,0 +1,44 @@
+"""Faults of the sizes that the atlas's measured entries say they would notice."""
+
+from beltrami.convergence.claims.atlas import few_labels, graph_distances, jets, meshes, noisy_normals
+from worlds import slowed, world
+
+
+@world("graph-distances", slow=True)
+def distances_one_percent_too_long(monkeypatch):
+    sound = graph_distances._excess
+
+    def faulty(size, rng):
+        return {name: 1.01 * (1 + excess) - 1 for name, excess in sound(size, rng).items()}
+
+    monkeypatch.setattr(graph_distances, "_excess", faulty)
+
+
+@world("harmonic-flattening", becomes="confirmed")
+def the_deviation_is_exactly_of_order_one_over_k(monkeypatch):
+    def deviations(size, rng):
+        return {"harmonic": rng.normal(1, 1e-3) / size**0.5, "Lipschitz": rng.normal(0.435, 1e-4)}
+
+    monkeypatch.setattr(few_labels, "_deviations", deviations)
+
+
+@world("jet-orders", slow=True)
+def jets_a_quarter_slower(monkeypatch):
+    slowed(monkeypatch, jets, "_errors")
+
+
+@world("cotangent-senses", slow=True)
+def cotangents_a_quarter_slower(monkeypatch):
+    slowed(monkeypatch, meshes, "_errors")
+
+
+@world("noisy-normals", becomes="confirmed")
+def the_error_is_one_power_of_the_size(monkeypatch):
+    def errors(size, rng):
+        return {
+            "chosen": rng.normal(1, 1e-3) / size**0.25,
+            "wide": rng.normal(1, 1e-3),
+            "counted": rng.normal(2, 1e-3),
+        }
+
+    monkeypatch.setattr(noisy_normals, "_errors", errors)
