@@ -8,12 +8,12 @@ from beltrami.lipschitz.graph import Graph
 from worlds import slowed, world
 
 
-@world("dual-rate", "near-feasibility", slow=True)
+@world("dual-rate", "near-feasibility")
 def the_errors_fall_a_quarter_more_slowly(monkeypatch):
     slowed(monkeypatch, dual_gap, "_errors")
 
 
-@world("dual-consistency", slow=True)
+@world("dual-consistency")
 def the_dual_value_is_a_twentieth_too_small(monkeypatch):
     sound = multiples.Labels.draw
 

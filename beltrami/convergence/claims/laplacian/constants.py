@@ -77,7 +77,7 @@ def theory_schedule(run: Run) -> Evidence:
             Series(f"theory: {slopes}", far, line.errors, style="fit"),
         ]
     yield judge.control(_ratio(f"the best t, N = {sizes[2]:,}, the bias alone", curve[:3], predicted.bias[2]))
-    yield Panel("The point-cloud Laplacian on the sphere, f = xy + z³", SIZE_LABEL, _ERROR, series)
+    yield Panel("The point-cloud Laplacian on the sphere", SIZE_LABEL, _ERROR, series)
 
 
 @claim(

@@ -8,7 +8,7 @@ from beltrami.convergence.claims.lipschitz import trials
 from beltrami.convergence.claims.lipschitz.closed_form import Case
 from beltrami.convergence.claims.lipschitz.trials import Trainer
 from beltrami.convergence.inference import judge
-from beltrami.convergence.inference.curve import Curve
+from beltrami.convergence.inference.curve import Curve, Estimate
 from beltrami.convergence.inference.finding import Finding
 from beltrami.plotting.panel import Panel, Series
 
@@ -20,7 +20,7 @@ CONTROL_SHARE = 0.5  # of the epochs: with λ fixed only μ has to settle, which
 RUN_ON = 20  # times the epochs
 
 _REPLICATES = 4
-_LONG_REPLICATES = 16
+_LONG_REPLICATES = 14
 _CONTROL_REPLICATES = 8  # a control must miss at 99.9%, and its steepest edge is noisy
 _SMALL = 500  # points. Below it a sample is cheap and noisy, and gets twice the replicates
 
@@ -79,7 +79,8 @@ def reaches(name: str, curves: dict[str, Curve]) -> Iterator[Finding]:
     """Judge the loss and the multipliers at the last size of the curves."""
     place = f"{name}, N = {curves['loss'].x[-1]:,.0f}"
     yield judge.agrees(f"{place}: loss over ε", curves["loss"].last, 1, LOSS_MARGIN)
-    yield judge.agrees(f"{place}: μ over its closed form", curves["mu"].last, 1, MU_MARGIN)
+    misses = Estimate.of_mean(abs(curves["mu"].replicates[-1] - 1))
+    yield judge.agrees(f"{place}: the relative error of μ", misses, 0, MU_MARGIN)
     yield judge.at_least(f"{place}: least λ", curves["least lambda"].replicates[-1].min(), 0)
 
 

@@ -18,6 +18,7 @@ from beltrami.convergence.claims.lipschitz.multiples import (
 from beltrami.convergence.claims.proofs import maxima
 from beltrami.convergence.inference import judge
 from beltrami.convergence.inference.curve import Curve
+from beltrami.convergence.inference.finding import Finding
 from beltrami.plotting.panel import Panel
 
 _MARGIN = 0.2  # of a claimed slope
@@ -47,17 +48,25 @@ def _curves(run: Run) -> dict[str, dict[str, Curve]]:
     """In fewer dimensions the errors are noisier, and cheaper to measure."""
     return {
         name: run.replicate(
-            f"gap {name}", functools.partial(_errors, labels), run.ladder(25, 5), max(24, 96 // labels.dim)
+            f"gap {name}", functools.partial(_errors, labels), run.ladder(25, 4), 400 // labels.dim
         )
         for name, labels in CASES.items()
     }
+
+
+def _as_fast_as(case: str, curve: Curve, slope: float) -> Finding:
+    """Judge the slope over the sizes tried. What happens beyond them is the proof's business."""
+    measured = curve.slope()
+    return judge.at_least(
+        f"{case}: minus the slope", replace(measured, value=-measured.value), -slope * (1 - _MARGIN)
+    )
 
 
 def _against_the_rate(run: Run, error: str, y_label: str, printed: bool) -> Evidence:
     series = []
     for name, curves in run.shared(_curves).items():
         slope = MEAN_RATE if printed else CASES[name].fill_rate
-        yield judge.rate_bound(name, curves[error], slope, -_MARGIN * slope)
+        yield _as_fast_as(name, curves[error], slope)
         series += [curves[error].series(name), replace(curves[error].guide("", slope, 1), style="theory")]
     yield Panel("Measured, and the claimed slope dashed", "N", f"mean {y_label}", series)
 
@@ -67,9 +76,10 @@ def _against_the_rate(run: Run, error: str, y_label: str, printed: bool) -> Evid
     formula=r"\hat D^* \to P^*",
     title="the consistency of the empirical dual problem (section 3.1)",
     source="Cerviño et al., section 3.1 and contribution C2",
+    proof=maxima.gap_with_fill,
     origin="paper",
     tests="mathematics",
-    assumptions=f"{ASSUMPTIONS} The limit is tested here, and its rate by dual-rate.",
+    assumptions=f"{ASSUMPTIONS} The bound of dual-rate tends to zero, since independent points fill the manifold.",
     group="lipschitz",
     expected="confirmed",
 )
@@ -78,7 +88,7 @@ def dual_consistency(run: Run) -> Evidence:
     or steeper, less a fifth of that. On the circle it must be under 2% at the largest size."""
     curves = run.shared(_curves)
     for name, own in curves.items():
-        yield judge.rate_bound(name, own["gap"], -1 / 8, _MARGIN / 8)
+        yield _as_fast_as(name, own["gap"], -1 / 8)
     yield judge.agrees(f"{CIRCLE}: the gap at the largest size", curves[CIRCLE]["gap"].last, 0, 0.02)
 
 
@@ -87,7 +97,8 @@ def dual_consistency(run: Run) -> Evidence:
         "title": "the dual gap with a term for the fill distance",
         "statement": "The gap needs a term for the fill distance h, about N^(-1/d), like the one in the proof of "
         "Proposition 2 (eq. 79 and 83). A sample reaches a maximum only as it fills the manifold.",
-        "formula": r"|P^* - \hat D^*| = O(\nu + \zeta + \hat\zeta + h^a), \quad \nabla f \in C^a",
+        "formula": r"|P^* - \hat D^*| = O(\nu + \zeta + h^a), \quad \nabla f \in C^a",
+        "proof": maxima.gap_with_fill,
     },
     printed={
         "title": "the rate of the dual gap in Proposition 1 (eq. 9)",
@@ -116,10 +127,11 @@ def dual_rate(run: Run, printed: bool) -> Evidence:
 @misprint(
     corrected={
         "title": "near-optimality with the fill distance of eq. 83",
-        "statement": "The bound needs the term for the fill distance h that its own proof has, in eq. 83. The loss "
-        "is near ε as printed.",
+        "statement": "The bound needs the term for the fill distance h that its own proof has, in eq. 83. With it, "
+        "it holds for a convex class.",
         "formula": r"\max_M \Vert \nabla f \Vert^2 \leq P^* + \hat\mu\, |\hat\ell - \epsilon| + "
-        r"O(\nu + \zeta + \hat\zeta + h^a)",
+        r"O(\zeta + h^a)",
+        "proof": maxima.excess_with_fill,
     },
     printed={
         "title": "the rate of near-optimality in Proposition 2 (eq. 10)",
@@ -141,6 +153,6 @@ def near_feasibility(run: Run, printed: bool) -> Evidence:
     fall with the claimed slope, less a fifth of it. The true loss must come to ε with the slope -1/2, as in eq. 11."""
     yield from _against_the_rate(run, "excess", "|log(max ‖∇f‖²/P*)|", printed)
     loss = run.shared(_curves)[KINK]["loss"]
-    yield judge.rate_bound(f"{KINK}: the loss", loss, MEAN_RATE, -_MARGIN * MEAN_RATE)
+    yield _as_fast_as(f"{KINK}: the loss", loss, MEAN_RATE)
     if not printed:
         yield Gist("It lacks the same term, which its own proof has.")

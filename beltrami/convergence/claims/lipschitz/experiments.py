@@ -93,7 +93,7 @@ def two_moons(run: Run) -> Evidence:
         yield _by_seed(_WHERE[placing].capitalize(), "accuracy in percent", accuracies)
     diverged = np.concatenate([pooled[f"{name}: diverged"] for name in _PRINTED])
     yield Gist(
-        f"On two moons, at the paper's step sizes, they diverge in {diverged.sum():.0f} of {len(diverged)} runs. "
+        f"On two moons, at the paper's step sizes, the two diverge in {diverged.sum():.0f} of {len(diverged)} runs. "
         f"The authors' script, which differs from both, reaches Table 3's 100% in {np.sum(pooled['script'] == 100)} of "
         f"{len(pooled['script'])}."
     )

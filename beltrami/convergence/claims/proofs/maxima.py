@@ -1,4 +1,4 @@
-"""Counterexamples to Propositions 1 and 2: a sample reaches a maximum more slowly than it reaches a mean."""
+"""Propositions 1 and 2, as printed and as corrected. A sample reaches a maximum more slowly than it reaches a mean."""
 
 from collections.abc import Iterator
 
@@ -23,6 +23,31 @@ def _allowed(case: str, excess: Expr, bound: Expr, chance: Expr) -> Finding:
     outgrows = sympy.limit(excess / bound, _SIZE, oo) == oo
     words = f"{case}: the chance of exceeding any multiple of the bound, against 5δ"
     return judge.inequality(words, chance - _DELTA if outgrows else 0, 5 * _DELTA)
+
+
+def gap_with_fill(*, fill: int = 1) -> Iterator[Finding]:
+    """From above: D̂* is at most the empirical Lagrangian of the true optimum, whose sampled loss is at most ε + ζ and
+    whose squared gradients are at most P*. From below: take μ*, and move λ* to the nearest sample points. That changes
+    the Lagrangian of every θ by at most μ*ζ + Chᵃ, so D̂* ≥ D* - μ*ζ - Chᵃ. And D* ≥ P* - O(ν), by the corrected
+    Lemma 3. The machine writes each step with a slack, and checks that they add up to the bound. Assumed, and not
+    checked by machine: those steps themselves."""
+    optimum, mu, zeta, moved, covering, *slacks = sympy.symbols("P μ ζ H ν α β γ", nonnegative=True)
+    from_above = mu * (zeta - slacks[0]) + optimum - slacks[1]
+    yield judge.inequality("D̂* - P* from above", from_above - optimum, mu * zeta)
+    dual = optimum - covering + slacks[0]
+    from_below = dual - mu * (zeta - slacks[1]) - (moved - slacks[2])
+    yield judge.inequality("P* - D̂* from above", optimum - from_below, covering + mu * zeta + fill * moved)
+
+
+def excess_with_fill(*, fill: int = 1) -> Iterator[Finding]:
+    """For a convex class, the empirical problem's solution minimises the Lagrangian, and its largest squared gradient
+    on the sample is D̂*. That is at most P* + μ̂ζ, as in dual-rate. Every point of the manifold lies within h of the
+    sample, which adds at most Chᵃ. The machine writes each step with a slack, and checks that they add up to the
+    bound. Assumed, and not checked by machine: strong duality, and those steps themselves."""
+    optimum, mu, zeta, moved, *slacks = sympy.symbols("P μ ζ H α β", nonnegative=True)
+    on_the_sample = optimum + mu * zeta - slacks[0]
+    everywhere = on_the_sample + moved - slacks[1]
+    yield judge.inequality("the largest squared gradient", everywhere, optimum + mu * zeta + fill * moved)
 
 
 def dual_rate(*, fill: int = 0) -> Iterator[Finding]:
