@@ -21,5 +21,5 @@ nav:
   - Topics:
       [quantities.md, choosing.md, estimators.md, scans.md, audit.md, files.md, check.md, causes.md, ci.md,
        gallery.md, manifolds.md, studies.md, theory.md, verdicts.md,
-       judge.md, statements.md, corrections.md, atlas.md, lipschitz.md, experiments.md]
+       judge.md, atlas.md, lipschitz.md, experiments.md]
   - Look-up: [methods.md, glossary.md, limits.md, performance.md, benchmarks.md, slow-paths.md, reference.md, architecture.md]

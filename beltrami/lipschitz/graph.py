@@ -22,7 +22,7 @@ _ARC = 110  # bytes at the peak, without its ends' coordinates
 
 
 def default_neighbors(size: int) -> int:
-    """Grows with N, because at any fixed count the graph's constant stays below the manifold's."""
+    """Give a count that grows with N, since a fixed one never has edges in every direction."""
     return math.ceil(4.5 * math.log(max(size, 2)))
 
 
