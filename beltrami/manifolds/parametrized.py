@@ -110,7 +110,12 @@ class Parametrized(Manifold):
 
     @cached_property
     def _stretch(self) -> sympy.Expr:
-        return sympy.sqrt(self._metric.det("berkowitz"))
+        """The volume element. Its square is a sum of squared minors, which rounding cannot take below zero."""
+        determinant = self._metric.det("berkowitz")
+        if not determinant.is_nonnegative:
+            rows = itertools.combinations(range(self.ambient_dim), self.dim)
+            determinant = sum(self._jacobian[list(chosen), :].det("berkowitz") ** 2 for chosen in rows)
+        return sympy.sqrt(determinant)
 
     @property
     def _boundary(self) -> sympy.Expr | None:
@@ -212,7 +217,7 @@ class Parametrized(Manifold):
     @cached_property
     def _box_chart(self) -> Chart:
         names = dict(zip(self.calculus.coordinates, charts.parameters(self.dim), strict=True))
-        element = sympy.sqrt(self._metric.det("berkowitz")).xreplace(names)
+        element = self._stretch.xreplace(names)
         return Chart([(low, high) for low, high in self._box.T], charts.parameters(self.dim), element)
 
     @cached_property

@@ -25,8 +25,8 @@ _DPI = 110
 _FIGURES_A_PROCESS = 4  # fewer do not repay the time it takes to start
 # The first of these that was measured has its plot of the error against N on the first screen, with this caption.
 _RATE_CLAIMS = {
-    "theory-schedule": "The error as the kernel narrows with N. Points are measured, and lines are predicted "
-    "with nothing fitted.",
+    "theory-schedule": "The error as the kernel narrows with N. Points are measured. The lines and the best t are "
+    "theory's, with nothing fitted.",
     "laplacian-pointwise": "The point-cloud Laplacian's error as its kernel narrows on the paper's schedule.",
 }
 _RATE_DPI = 160  # it is shown larger than the others
@@ -48,6 +48,7 @@ def write_pages(results: Results, folder: str | Path, jobs: int = 1) -> Path:
     templates.globals.update(
         results=results,
         title=_title(papers),
+        papers=papers,
         parts=parts,
         points=summarise(parts),
         errata=errata(parts),

@@ -60,18 +60,19 @@ def _told(claim: Outcome, tag: str) -> Line:
 
 def _change(entry: Entry) -> Line:
     repairs = [claim.gist for claim in entry.amendments if claim.gist and not claim.exit_status]
-    words = " ".join(repairs)
-    lead = f"{wording.capitalised(wording.name(entry.claim))}."
-    return Line(words, entry.claim, wording.standing(entry.claim), lead)
+    return Line(
+        " ".join(repairs),
+        entry.claim,
+        f"{wording.standing(entry.claim)} as printed",
+        f"{wording.place(entry.claim)}.",
+    )
 
 
 def _slips(entries: Sequence[Entry]) -> list[Line]:
     lines = []
     counts = Counter(entry.claim.severity for entry in entries)
     if graded := [_counted(counts[severity], noun) for severity, noun in _SLIPS.items() if counts[severity]]:
-        lines.append(
-            Line(f"We found {' and '.join(graded)}, which change no conclusion. The errata list them.")
-        )
+        lines.append(Line(f"The errata list {' and '.join(graded)}. None of them changes a conclusion."))
     if counts[None]:
         lines.append(
             Line(f"The errata list {_counted(counts[None], 'refuted statement')} of no recorded severity.")
@@ -87,18 +88,21 @@ def _experiments(claims: Sequence[Outcome]) -> list[Line]:
 
 def _certainty(papers: Sequence[Part], claims: Sequence[Outcome]) -> list[Line]:
     lines = []
-    for origin, whose in ((Origin.PAPER, "The papers'"), (Origin.OURS, "Our own"), (None, "Unattributed")):
-        if own := [claim for claim in claims if claim.origin is origin and not claim.experiment]:
-            lines.append(Line(f"{_tally(own)}.", lead=f"{whose} statements:"))
+    if printed := [claim for claim in claims if claim.origin is Origin.PAPER and not claim.experiment]:
+        lines.append(Line(f"{_tally(printed)}.", lead="The papers' statements:"))
+    if ours := [claim for claim in claims if claim.origin is Origin.OURS and not claim.experiment]:
+        lines.append(Line(f"{_tally(ours)}.", lead="Our repairs and additions:"))
     bases = {claim.evidence for claim in claims}
     if Basis.PROVED in bases:
         lines.append(
-            Line("by exact algebra, given the textbook facts that each proof names.", lead="Proved:")
+            Line(
+                "its algebra is checked by machine, and it names the steps that it assumes.", lead="A proof:"
+            )
         )
     if Basis.MEASURED in bases:
         value, rate = (f"{MUST_NOTICE[kind]:.0%}" for kind in (Fault.VALUE, Fault.RATE))
-        words = f"on the cases tried, finely enough to notice {value} in a limit or {rate} in a rate."
-        lines.append(Line(words, lead="Measured:"))
+        words = f"on the cases tried, a confirmation would notice {value} in a limit, or {rate} in a rate."
+        lines.append(Line(words, lead="A measurement:"))
     sources = [part.paper for part in papers if part.paper]
     if untested := [
         f"in {paper.authors}, {'; '.join(paper.untested)}" for paper in sources if paper.untested
@@ -106,9 +110,7 @@ def _certainty(papers: Sequence[Part], claims: Sequence[Outcome]) -> list[Line]:
         lines.append(Line(f"{'; '.join(untested)}.", lead="Untested:"))
     if sources:
         editions = ", and ".join(paper.edition for paper in sources)
-        lines.append(
-            Line(f"{editions}. A slip of one sign may come from extracting their text.", lead="We read")
-        )
+        lines.append(Line(f"{editions}. Extracting the text may have caused a misprint.", lead="We read"))
     return lines
 
 
@@ -118,7 +120,7 @@ def _tally(claims: Sequence[Outcome]) -> str:
     proved = Counter(claim.label for claim in claims if claim.evidence is Basis.PROVED)
     order = sorted(totals, key=lambda label: (label != Verdict.CONFIRMED, label != Verdict.REFUTED, label))
     return ", ".join(
-        f"{totals[label]} {label}" + f" ({proved[label]} proved)" * bool(proved[label]) for label in order
+        f"{totals[label]} {label}" + f" ({proved[label]} by proof)" * bool(proved[label]) for label in order
     )
 
 

@@ -55,7 +55,8 @@ def evidence(claim: Outcome) -> str:
 def _faults(claim: Outcome) -> str:
     """Sizes are rounded up, to a tenth of a percent."""
     return " and ".join(
-        f"a {kind} off by {max(math.ceil(1000 * size), 1) / 10:g}%" for kind, size in claim.notices.items()
+        f"a {kind} off by {math.ceil(1000 * size) / 10:g}%" if size else f"any shortfall in a {kind}"
+        for kind, size in claim.notices.items()
     )
 
 

@@ -46,7 +46,9 @@ CHANGES = {
     "mu-step": {"target": 2 * duality.EPSILON},
     "mu-step-printed": {"target": -duality.EPSILON},
     "projection": {"shift": -1},
-    "rescaling-printed": {"shift, rescale": (1, 0)},
+    "rescaling-printed": {"sign": -1},
+    "network-assumption": {"bound": HALF},
+    "network-assumption-printed": {"weight": 1},
     "uniform-multipliers": {"power": 1},
     "lipschitz-multipliers": {"peak": 5},
     "coefficients": {"mixed": HALF},
@@ -71,14 +73,12 @@ CHANGES = {
 }
 
 
-@pytest.mark.parametrize("name", PROVED)
-def test_a_proof_gives_its_verdict_and_not_with_another_coefficient(name):
-    claim = PROVED[name]
+@pytest.mark.parametrize("claim", PROVED.values(), ids=PROVED)
+def test_a_proof_gives_its_verdict_and_not_with_another_coefficient(claim):
     assert claim.argument
     assert verdict_of(list(claim.proof())) == claim.expected
-    for keys, value in CHANGES[name].items():
-        change = dict(zip(keys.split(", "), value, strict=True)) if "," in keys else {keys: value}
-        assert verdict_of(list(claim.proof(**change))) != claim.expected, keys
+    for name, value in CHANGES[claim.id].items():
+        assert verdict_of(list(claim.proof(**{name: value}))) != claim.expected, name
 
 
 def decided(proof, measured, **details):

@@ -11,6 +11,9 @@ import beltrami as bt
 from beltrami.manifolds.function import Function
 
 SPHERE = bt.Sphere()
+WITH_POLES = bt.Parametrized(
+    ["1.5*sin(u)*cos(v)", "sin(u)*sin(v)", "cos(u)"], {"u": (0, "pi"), "v": (0, "2*pi")}
+)
 HUGE = 10**15
 
 
@@ -95,6 +98,7 @@ def test_measurements_fall_on_it_and_slopes_reach_their_limits():
 @pytest.mark.parametrize(
     ("estimator", "manifold", "density"),
     [
+        (bt.LocalPolynomial(4, neighbors=40), WITH_POLES, None),
         (bt.GraphLaplacian(radius=0.4, profile="exp(-3*r)", normalized=False), SPHERE, "2 + x3"),
         (bt.LocalPolynomial(2, neighbors=15), SPHERE, "2 + z"),
         (bt.LocalPolynomial(4, radius=0.4), SPHERE, None),
@@ -105,7 +109,7 @@ def test_measurements_fall_on_it_and_slopes_reach_their_limits():
             "4 + x",
         ),
     ],
-    ids=["profile", "quadratic", "quartic", "cubic", "uncorrected"],
+    ids=["poles", "profile", "quadratic", "quartic", "cubic", "uncorrected"],
 )
 def test_profiles_and_fits_are_predicted(estimator, manifold, density):
     f = manifold.function("x1*x2 + x3**3")

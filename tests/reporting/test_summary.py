@@ -41,11 +41,15 @@ def test_a_claims_own_sentence_is_told_only_if_it_came_out_so(verdict, line):
 
 
 @pytest.mark.parametrize(
-    ("repair", "words"), [(CONFIRMED, "A. Add a term. [disproved]"), (REFUTED, "A. [disproved]")]
+    ("repair", "words"),
+    [
+        (CONFIRMED, "Lemma 1. Add a term. [disproved as printed]"),
+        (REFUTED, "Lemma 1. [disproved as printed]"),
+    ],
 )
 def test_a_main_statement_is_told_with_its_repair_if_that_holds(repair, words):
     points = told(
-        outcome("a", REFUTED, severity="result", proof=proof(REFUTED)),
+        outcome("a", REFUTED, severity="result", source="Lemma 1", proof=proof(REFUTED)),
         outcome("b", repair, Gist("Add a term."), origin="ours", amends="a", expected="confirmed"),
     )
     assert points["Main statements that must change"] == [words]
@@ -62,11 +66,11 @@ def test_only_the_papers_own_statements_are_counted_against_them():
         outcome("mine", REFUTED, group="optics", severity="result"),
     )
     assert "Main statements that must change" not in points
-    assert points["Smaller faults"][0].startswith("We found one misprint, ")
+    assert points["Smaller faults"][0].startswith("The errata list one misprint. ")
     assert points["The printed algorithms and experiments"] == ["E: [not reproduced]"]
     assert points["How sure this is"][:2] == [
-        "The papers' statements: 1 confirmed (1 proved), 2 refuted.",
-        "Our own statements: 1 refuted.",
+        "The papers' statements: 1 confirmed (1 by proof), 2 refuted.",
+        "Our repairs and additions: 1 refuted.",
     ]
     assert points["Your own claims"] == ["1 refuted."]
 

@@ -12,7 +12,7 @@ PAPER = Paper(
     {
         "Tables 1, 2 and 4": "The data of the ground robot and the quadrotor were not at hand, and our navigation "
         "task is far smaller than the paper's.",
-        "Proposition 3 over infinitely many densities": "Its supremum is measured over one finite family.",
+        "the uniformity of Proposition 3": "Its supremum is measured over one finite family of densities.",
         "textbook lemmas": "Proposition 4 and Lemmas 1, 2 and 6 are standard facts about duality, Danskin's theorem "
         "and the exponential map. Eq. 7, which rests on the first two, is solved exactly for one class.",
     },

@@ -9,6 +9,7 @@ from beltrami.manifolds.sample import Sample
 from beltrami.manifolds.sphere import Sphere
 
 _EDGE_STEPS = 12  # towards the ball's edge. Each cuts the miss to a half, or far less in a small ball
+_CURVATURE_ADDS = 0.25  # times (ε / reach)²: twice what a saddle adds to the volume of a ball
 _NUDGE = 1e-5  # of the radius: the step of the differences that give the volume element
 
 
@@ -36,10 +37,12 @@ class UnitBall:
         )
 
 
-def about(centres: Sample, radius: float, rule: UnitBall) -> tuple[Sample, Array]:
+def about(centres: Sample, radius: float, reach: float, rule: UnitBall) -> tuple[Sample, Array]:
     """Give the nodes of the points within a chord ``radius`` of each centre, and their volumes, (centres, nodes).
 
-    Each ray is bent on to the manifold, and stretched until it ends on the ball's edge.
+    Each ray is bent on to the manifold, and stretched until it ends on the ball's edge. Near a pole of the
+    manifold's coordinates the rays go astray. A ball's volume then differs from a flat one's by more than curvature
+    allows, and it gets NaN.
     """
     manifold = centres.manifold
     frames = manifold.frames(centres)
@@ -59,4 +62,8 @@ def about(centres: Sample, radius: float, rule: UnitBall) -> tuple[Sample, Array
         _NUDGE * radius
     )
     elements = np.sqrt(np.linalg.det(rates @ rates.mT)).reshape(len(centres), -1)
-    return nodes, elements * (stretches**manifold.dim * rule.weights).reshape(len(centres), -1)
+    volumes = elements * (stretches**manifold.dim * rule.weights).reshape(len(centres), -1)
+    excess = volumes.sum(axis=1, keepdims=True) / (radius**manifold.dim * rule.weights.sum()) - 1
+    return nodes, np.where(
+        np.abs(excess) <= _CURVATURE_ADDS * (radius / reach) ** 2 + _NUDGE, volumes, np.nan
+    )

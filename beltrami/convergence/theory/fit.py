@@ -5,6 +5,7 @@ factor for the number of neighbours, since a few of them determine a polynomial 
 """
 
 import functools
+import itertools
 import math
 from typing import NamedTuple
 
@@ -55,7 +56,13 @@ class FitModel(Model):
         self._powers = np.array(
             [[self._dim], [fit.order], [2 * fit.degree - 2], [fit.degree - 1 + tilt], [2 * tilt]]
         )
-        self._table = np.array([self._in_balls(radius) / radius**self._powers for radius in self._radii])
+        table = np.array([self._in_balls(radius) / radius**self._powers for radius in self._radii])
+        for narrower, row in itertools.pairwise(
+            table
+        ):  # a ball with no quadrature is scaled from a narrower one
+            np.copyto(row, narrower, where=np.isnan(row))
+        self._table = table[:, :, np.isfinite(table[0]).all(axis=0)]
+        self._count = self._table.shape[2]
 
     def squares(self, width: float, size: float) -> Array:
         share, bias, by_values, mixed, by_plane = self._at(self._radius(width, size))
@@ -65,7 +72,8 @@ class FitModel(Model):
             np.interp(self._fewest / counts, np.append(0, 1 / _COUNTS[::-1]), np.append(0, excess[::-1]))
         )
         variances = (factor * by_values + 2 * np.sqrt(factor) * mixed + by_plane) / counts
-        return np.array([np.mean(bias**2), np.mean(variances)])
+        # A leading term that is zero may be extrapolated to just below that.
+        return np.array([np.mean(bias**2), np.mean(np.maximum(variances, 0))])
 
     def widths(self, size: float) -> Array:
         """The error grows with the width, but for the fewest neighbours. So sixteen times those are enough."""
@@ -86,12 +94,14 @@ class FitModel(Model):
 
     def _radius(self, width: float, size: float) -> Array:
         return (
-            self._holding(width / size) if self._fit.width_name == "neighbors" else np.full(_CENTRES, width)
+            self._holding(width / size)
+            if self._fit.width_name == "neighbors"
+            else np.full(self._count, width)
         )
 
     def _holding(self, share: float) -> Array:
         """Find the radius of the ball about each centre that holds this share of the points."""
-        radii = np.full(_CENTRES, self._radii[0])
+        radii = np.full(self._count, self._radii[0])
         for _ in range(5):
             radii = radii * (share / self._at(radii)[0]) ** (1 / self._dim)
         return radii
@@ -101,20 +111,26 @@ class FitModel(Model):
         below = np.clip(np.searchsorted(self._radii, radii) - 1, 0, len(self._radii) - 2)
         squares = self._radii**2
         step = np.minimum((radii**2 - squares[below]) / (squares[below + 1] - squares[below]), 1)
-        low, high = (self._table[row, :, np.arange(_CENTRES)].T for row in (below, below + 1))
+        low, high = (self._table[row, :, np.arange(self._count)].T for row in (below, below + 1))
         return np.asarray((low + step * (high - low)) * radii**self._powers)
 
     def _in_balls(self, radius: float) -> Array:
         """Give each ball's share of the points, the bias, and the mean products of the two influences."""
-        nodes, volumes = balls.about(self._centres, radius, _rule(self._fit, self._dim))
-        masses = volumes * self._centres.density(nodes).reshape(volumes.shape)
-        offsets = nodes.points.reshape(*volumes.shape, -1) - self._centres.points[:, None]
-        rises = self._function(nodes).reshape(volumes.shape) - self._function(self._centres)[:, None]
+        nodes, volumes = balls.about(self._centres, radius, self._radii[-1], _rule(self._fit, self._dim))
+        sound = np.isfinite(volumes).all(axis=1)
+        centres = self._centres[sound]
+        nodes = nodes[np.repeat(sound, volumes.shape[1])]
+        shape = volumes[sound].shape
+        masses = volumes[sound] * centres.density(nodes).reshape(shape)
+        offsets = nodes.points.reshape(*shape, -1) - centres.points[:, None]
+        rises = self._function(nodes).reshape(shape) - self._function(centres)[:, None]
         shares = masses / masses.sum(axis=1, keepdims=True)
         estimate, a, b = _linearised(self._fit, self._dim, offsets / radius, rises, shares)
-        bias = estimate / radius**2 - self._function.laplacian(self._centres)
+        bias = estimate / radius**2 - self._function.laplacian(centres)
         products = [np.vecdot(shares, product) / radius**4 for product in (a * a, a * b, b * b)]
-        return np.array([masses.sum(axis=1), bias, *products])
+        row = np.full((len(self._powers), _CENTRES), np.nan)
+        row[:, sound] = [masses.sum(axis=1), bias, *products]
+        return row
 
 
 def _linearised(fit: Fit, dim: int, offsets: Array, rises: Array, shares: Array) -> _Linearised:

@@ -99,7 +99,8 @@ def _read_with_points_from_p(run: Run) -> Evidence:
     corrected={
         "title": "the energy without the factor λ(zᵢ), for points from λ",
         "statement": "If the zᵢ are the samples from λ, they carry that weight already, and the mean of f·Lf "
-        "alone tends to the Dirichlet energy weighted by λ, for each smooth f and λ on a closed manifold.",
+        "alone tends to the Dirichlet energy weighted by λ, for each smooth f and λ on a closed manifold, on the "
+        "paper's schedule.",
         "formula": r"\frac{1}{N} \sum_i f(z_i)\, L f(z_i) \ \to\ \int \Vert \nabla f \Vert^2 \lambda \, dV",
         "proof": energies.from_lambda,
     },
@@ -117,7 +118,8 @@ def _read_with_points_from_p(run: Run) -> Evidence:
     assumptions=f"{CLOSED_AND_SMOOTH} The proposition does not say where the zᵢ come from: Definition 2 samples λ, "
     "and section 2 and eq. 163 sample p, which need not be uniform. Nor is dV defined: it may be the Riemannian "
     "volume, or that volume scaled to a total of 1. The proof calls eq. 163 an equivalent statement, but its "
-    "integral has a factor p that eq. 15 lacks.",
+    "integral has a factor p that eq. 15 lacks. It is more than a misprint, since Definition 2 and eq. 86 to 162 all "
+    "take λ for a density against volume, so that no one change of a symbol mends both the statement and its proof.",
 )
 def energy(run: Run, printed: bool) -> Evidence:
     """On the paper's schedule with α = 1, the sum divided by ∫‖∇f‖²λ must tend to 1 ± 0.03 when it is extrapolated
@@ -136,15 +138,16 @@ def energy(run: Run, printed: bool) -> Evidence:
         yield from _read_with_points_from_p(run)
     else:
         yield Gist(
-            "Its sum counts the weight λ twice; or, if the points have another density p, its integral lacks p. "
-            "Mended either way, the sum tends to the energy."
+            "The sum that should give ∫‖∇f‖²λ counts the weight λ twice, if the points come from λ. If they come from "
+            "p, the integral lacks p, and L must be built on λp. So mended, it holds for each smooth f and λ."
         )
     yield from (extrapolation(name, "sum / ∫‖∇f‖²λ", curves, 1) for name, curves in panels.items())
 
 
 @claim(
     "If the zᵢ come from p, the factor λ(zᵢ) is right and the integral needs p, as eq. 163 has it. Unless p is "
-    "uniform, L must then be built on samples from λp.",
+    "uniform, L must then be built on samples from λp. That holds for each smooth f, λ and p on a closed manifold, "
+    "on the paper's schedule.",
     title="the energy with p in the integral, for points from p (eq. 163)",
     formula=r"\frac{1}{N} \sum_i f(z_i)\, L_{\lambda p} f(z_i)\, \lambda(z_i) \to \int \Vert \nabla f \Vert^2 "
     r"\lambda p\, dV",

@@ -91,8 +91,8 @@ def _degrees_at_the_rim(run: Run) -> Curve:
 @misprint(
     corrected={
         "title": "the limit of the degree, with its half on a boundary",
-        "statement": "On a closed manifold the degree is λ + O(t). On a smooth boundary it tends to λ/2, so the "
-        "lower bound that the proof needs is a/2.",
+        "statement": "On a closed manifold the degree is λ + O(t). On a smooth boundary it tends to λ/2, so for "
+        "small t the proof can use any lower bound under a/2.",
         "formula": r"d_t = \lambda + O(t), \qquad d_t \to \lambda / 2 \ \ \mathrm{on}\ \partial M",
         "proof": limits.degree,
     },
@@ -149,7 +149,7 @@ _LEMMA_7 = (
 @claim(
     "On the paper's schedule and for a fixed ε, the bound holds from some N on, on a closed manifold. That is how "
     "Proposition 3 uses it.",
-    formula=r"\mathrm{the\ same,\ for\ a\ fixed}\ \epsilon\ \mathrm{and}\ N \geq N_0(\epsilon)",
+    formula=r"\mathrm{the\ same,\ for}\ t = N^{-1/(d + 2 + \alpha)}\ \mathrm{and}\ N \geq N_0(\epsilon)",
     proof=fluctuations.fixed_deviation,
     source="Cerviño et al., Lemma 7, corrected",
     title="the deviation bound for a fixed ε on the paper's schedule",
@@ -215,7 +215,8 @@ def _largest_estimates(run: Run) -> Curve:
     corrected={
         "title": "a bound on the estimate by the size of its limit",
         "statement": "For infinitely many points on a closed manifold, the estimate stays within the size of its "
-        "limit, but for a vanishing error. A constant is all that the proof needs.",
+        "limit, but for a vanishing error. The proof needs such a constant for the sampled estimate, which Lemma "
+        "7 gives at a fixed point. A bound at all the sample's points at once is not shown.",
         "formula": r"|\tilde L f| \leq \sup |\Delta f + \nabla \log \lambda \cdot \nabla f| + o(1)",
         "proof": limits.operator_bound,
     },

@@ -82,7 +82,8 @@ def laplacian_limit(run: Run, printed: bool) -> Evidence:
         yield judge.control(judge.tends_to(f"a drift of {drift}", curve, 0, _MARGIN, WHOLE_POWERS))
     if not printed:
         yield Gist(
-            "The point-cloud Laplacian of Cerviño et al. tends to Δf + ∇log p·∇f, for points of density p."
+            "For infinitely many points of density p, the point-cloud Laplacian of Cerviño et al. tends to "
+            "-(Δf + ∇log p·∇f)."
         )
     yield extrapolation("The estimate less the claimed limit", "coefficient", shown, 0)
 
@@ -128,16 +129,16 @@ _FLAT = ("sin(pi*x)**4", "z**4")  # and so do the second and the third
 
 
 @claim(
-    "The error is O(√t) at every point, for the functions of Proposition 3, whose “derivatives up to order 3” "
-    "vanish on the boundary.",
-    title="the bias bound up to the boundary (Lemma 8)",
+    "Under a uniform density the error is O(√t) at every point, for the functions of Proposition 3, whose "
+    "“derivatives up to order 3” vanish on the boundary.",
+    title="the bias bound up to the boundary",
     formula=r"|\tilde L f(p) - \Delta f(p)| = O(t^{1/2}), \quad p \in M",
-    source="Cerviño et al., Lemma 8, as printed",
+    source="After Cerviño et al., Lemma 8, for a uniform density",
     assumptions="Proposition 3's words may say that f vanishes on the boundary, or that its derivatives do. Both "
     "are tried, with smooth functions. The density is uniform, so that the limits of eq. 117 and eq. 160 are the same, "
     "and Δ has the sign that the paper gives it after eq. 161.",
     group="laplacian",
-    origin="paper",
+    origin="ours",
     tests="both",
     expected="confirmed",
 )

@@ -90,8 +90,8 @@ def _finite_t(run: Run) -> Evidence:
 
 
 @claim(
-    "On the schedule t = N^(-1/(d+2+α)), the point-cloud Laplacian tends to Δf + ∇log p·∇f at each point, "
-    "with an error of O(√t).",
+    "On the schedule t = N^(-1/(d+2+α)), the point-cloud Laplacian tends to -(Δf + ∇log p·∇f), with an error "
+    "of O(√t) in L².",
     formula=r"-L^t_N f = \Delta f + \nabla \log p \cdot \nabla f + O(t^{1/2})",
     source="After Cerviño et al., Definition 2 and Lemmas 7-8, with the limit of eq. 160",
     title="the point-cloud Laplacian's convergence on random points, at the rate √t",

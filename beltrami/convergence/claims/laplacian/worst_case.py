@@ -36,7 +36,8 @@ _DIRECTIONS = np.vstack(
 def energy_worst_case(run: Run) -> Evidence:
     """On quasi-random points of the sphere of radius 2 and the paper's schedule with α = 1, Θ is every harmonic of
     degree 1 and 2 with unit energy, over which the supremum is an eigenvalue, and Λ is 1 + 0.4 u·x for 14 directions
-    u. Extrapolated to t = 0, the worst error must be 0 ± 0.03. Without λ in the integral it must miss that."""
+    u. Extrapolated to t = 0, the least and the greatest signed error must be 0 ± 0.03. Without λ in the
+    integral the greatest must miss that."""
     functions = _SPHERE.eigenfunctions(9)[1:]
     nodes, volumes = _SPHERE.quadrature(12)
     gradients = np.stack([f.gradient(nodes) for f in functions], axis=1)
@@ -46,20 +47,21 @@ def energy_worst_case(run: Run) -> Evidence:
     def measure(size: int, rng: np.random.Generator) -> dict[str, float]:
         sample = _SPHERE.sample(size, rng=rng, sampling="quasi-random")
         values = np.column_stack([f(sample) for f in functions])
-        worst: dict[str, float] = {}
+        errors: dict[str, list[float]] = {}
         for tilt in _TILT * _DIRECTIONS / _SPHERE.radius:
             lam = 1 + sample.points @ tilt
             form = -(lam * values.T) @ definition_2(_SCHEDULE).fit(sample, lam).laplacian(values) / size
             weighted = np.tensordot(1 + nodes.points @ tilt, integrands, 1)
-            for name, integral in (("the worst error", weighted), ("without λ", unweighted)):
-                largest = np.abs(linalg.eigvalsh((form + form.T) / 2 - integral, unweighted)).max()
-                worst[name] = max(worst.get(name, 0), largest)
-        return worst
+            for name, integral in (("with λ", weighted), ("without λ", unweighted)):
+                misses = linalg.eigvalsh((form + form.T) / 2 - integral, unweighted)
+                errors.setdefault(name, []).extend(misses)
+        sound, wrong = errors.values()
+        return {"the least": min(sound), "the greatest": max(sound), "without λ": max(wrong)}
 
     sizes = run.ladder(1000, 4)
     measured = run.replicate("worst case", measure, sizes, [max(3, 24_000 // size) for size in sizes])
     curves = {name: curve.against([_SCHEDULE(size) for size in sizes]) for name, curve in measured.items()}
-    sound, wrong = (judge.tends_to(name, curve, 0, _MARGIN, WHOLE_POWERS) for name, curve in curves.items())
-    yield sound
+    *sound, wrong = (judge.tends_to(name, curve, 0, _MARGIN, WHOLE_POWERS) for name, curve in curves.items())
+    yield from sound
     yield judge.control(wrong)
     yield extrapolation("The worst error over Λ and Θ", "error", curves, 0)

@@ -41,5 +41,5 @@ def algorithm_1(run: Run) -> Evidence:
         yield rule.frozen_control(
             run, case, functools.partial(train, share=rule.CONTROL_SHARE, lambda_step=0)
         )
-    yield from rule.stays(run, SPHERE, functools.partial(train, share=rule.RUN_ON))
-    yield Gist("Algorithm 1 reaches the known optimum of a convex model, and stays there.")
+    yield from rule.stays(rule.run_on(run, train))
+    yield Gist("Cerviño et al.'s Algorithm 1 reaches the known optimum of a convex model.")

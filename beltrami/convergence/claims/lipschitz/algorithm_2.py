@@ -57,5 +57,9 @@ def algorithm_2(run: Run) -> Evidence:
         yield from rule.converges(run, case, train, _REPLICATES)
         frozen = functools.partial(train, share=rule.CONTROL_SHARE, lambda_step=0, energy="rebuilt")
         yield rule.frozen_control(run, case, frozen)
-    yield from rule.stays(run, SPHERE, functools.partial(train, share=rule.RUN_ON))
-    yield Gist("Algorithm 2 passes near that optimum, but drifts away unless it is stopped early.")
+    long_run = rule.run_on(run, train)
+    yield from rule.stays(long_run)
+    yield Gist(
+        f"Their Algorithm 2 does so if it is stopped. Run {rule.RUN_ON} times as long on {long_run['mu'].x[-1]:.0f} "
+        f"points, its multiplier μ drifts {abs(long_run['mu'].means[-1] - 1):.0%} off."
+    )

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from beltrami.convergence.claims.claim import Evidence, Run
 from beltrami.convergence.claims.lipschitz import trials
-from beltrami.convergence.claims.lipschitz.closed_form import Case
+from beltrami.convergence.claims.lipschitz.closed_form import SPHERE, Case
 from beltrami.convergence.claims.lipschitz.trials import Trainer
 from beltrami.convergence.inference import judge
 from beltrami.convergence.inference.curve import Curve, Estimate
@@ -84,12 +84,16 @@ def reaches(name: str, curves: dict[str, Curve]) -> Iterator[Finding]:
     yield judge.at_least(f"{place}: least λ", curves["least lambda"].replicates[-1].min(), 0)
 
 
-def stays(run: Run, case: Case, train: Trainer) -> Iterator[Finding]:
-    """Let a trainer run on, as "until convergence" asks, and hold its loss and multipliers to the same margins."""
-    return reaches(
-        f"{case.name}, {RUN_ON} times the epochs",
-        measure(run, case, train, sizes(run)[1:2], _LONG_REPLICATES),
-    )
+def run_on(run: Run, train: Trainer) -> dict[str, Curve]:
+    """Measure a trainer that runs on, as "until convergence" asks."""
+    return measure(run, SPHERE, functools.partial(train, share=RUN_ON), sizes(run)[1:2], _LONG_REPLICATES)
+
+
+def stays(curves: dict[str, Curve]) -> Iterator[Finding]:
+    """Hold a long run's loss and multipliers to the usual margins. So few points blur the constant."""
+    name = f"{SPHERE.name}, {RUN_ON} times the epochs"
+    yield from reaches(name, curves)
+    yield judge.aside(_constant(name, curves))
 
 
 def frozen_control(run: Run, case: Case, train: Trainer) -> Finding:

@@ -74,10 +74,10 @@ def _against_the_rate(run: Run, error: str, y_label: str, printed: bool) -> Evid
 @claim(
     "The empirical dual problem is consistent: for a convex class, its value tends to the optimum on the manifold.",
     formula=r"\hat D^* \to P^*",
-    title="the consistency of the empirical dual problem (section 3.1)",
-    source="Cerviño et al., section 3.1 and contribution C2",
+    title="the consistency of the empirical dual problem, for a convex class",
+    source="After Cerviño et al., section 3.1, for a convex class",
     proof=maxima.gap_with_fill,
-    origin="paper",
+    origin="ours",
     tests="mathematics",
     assumptions=f"{ASSUMPTIONS} The bound of dual-rate tends to zero, since independent points fill the manifold.",
     group="lipschitz",
@@ -95,8 +95,9 @@ def dual_consistency(run: Run) -> Evidence:
 @misprint(
     corrected={
         "title": "the dual gap with a term for the fill distance",
-        "statement": "The gap needs a term for the fill distance h, about N^(-1/d), like the one in the proof of "
-        "Proposition 2 (eq. 79 and 83). A sample reaches a maximum only as it fills the manifold.",
+        "statement": "The gap needs a term for the fill distance h, like the one in the proof of Proposition 2 (eq. 79 "
+        "and 83), with gradients that are Hölder uniformly over the class. If p is bounded below, h is N^(-1/d) but "
+        "for a logarithm.",
         "formula": r"|P^* - \hat D^*| = O(\nu + \zeta + h^a), \quad \nabla f \in C^a",
         "proof": maxima.gap_with_fill,
     },
@@ -110,17 +111,20 @@ def dual_consistency(run: Run) -> Evidence:
     source="Cerviño et al., Proposition 1, eq. 9",
     group="lipschitz",
     tests="mathematics",
-    assumptions=f"{ASSUMPTIONS} The cube has corners, and no verdict rests on it alone. {_UNIFORMLY}",
+    assumptions=f"{ASSUMPTIONS} The cube has corners, and no verdict rests on it alone. The proof of eq. 9 takes "
+    "the optimal λ to be a bounded function, and where it is one we have no counterexample. But no assumption says "
+    "so, and section 3 calls λ a distribution. It is a point mass whenever ‖∇f‖ peaks at single points, as it does "
+    f"here. {_UNIFORMLY}",
 )
 def dual_rate(run: Run, printed: bool) -> Evidence:
-    """The labels are g = d + Σ h(aᵢ) at uniform points, and ε = d/2, so that P* = d/4. The peak of ‖∇g‖ is
+    """The labels are g = d + Σ s(aᵢ) at uniform points, and ε = d/2, so that P* = d/4. The peak of ‖∇g‖ is
     smooth, a kink, a square-root cusp, or at a corner of the cube. The mean gap must
     fall with the claimed slope, less a fifth of it: -1/2 as printed, and the slower of that and -a/d as corrected."""
     yield from _against_the_rate(run, "gap", "|log(D̂*/P*)|", printed)
     if not printed:
         yield Gist(
-            "The bound lacks the fill distance, about N^(-1/d), so the gap can close more slowly than stated. "
-            "It does still close."
+            "A sample reaches the steepest slope only as it fills the manifold, so the bound needs a term for the "
+            "fill distance, about N^(-1/d). Consistency survives."
         )
 
 
@@ -128,7 +132,7 @@ def dual_rate(run: Run, printed: bool) -> Evidence:
     corrected={
         "title": "near-optimality with the fill distance of eq. 83",
         "statement": "The bound needs the term for the fill distance h that its own proof has, in eq. 83. With it, "
-        "it holds for a convex class.",
+        "it holds for a convex class with Hölder gradients, for which ν = 0. Eq. 83 has ζ too.",
         "formula": r"\max_M \Vert \nabla f \Vert^2 \leq P^* + \hat\mu\, |\hat\ell - \epsilon| + "
         r"O(\zeta + h^a)",
         "proof": maxima.excess_with_fill,
@@ -155,4 +159,4 @@ def near_feasibility(run: Run, printed: bool) -> Evidence:
     loss = run.shared(_curves)[KINK]["loss"]
     yield _as_fast_as(f"{KINK}: the loss", loss, MEAN_RATE)
     if not printed:
-        yield Gist("It lacks the same term, which its own proof has.")
+        yield Gist("It needs the same term, which its own proof has.")

@@ -1,6 +1,5 @@
 """The dual steps under each reading of the text, on 40 points of [0, 1] with exact primal steps."""
 
-import functools
 import math
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
@@ -8,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from beltrami._core.arrays import Array
-from beltrami.convergence.claims.claim import Evidence, Run, misprint
+from beltrami.convergence.claims.claim import Evidence, Run, claim, misprint
 from beltrami.convergence.claims.proofs import duality
 from beltrami.convergence.inference import judge
 from beltrami.convergence.inference.finding import Finding
@@ -111,7 +110,7 @@ class _Ascent(NamedTuple):
     violation: float  # the most by which any λ was negative, or their mean was not 1
 
 
-def _ascend(run: Run, name: str, lambda_step: _LambdaStep) -> _Ascent:
+def _ascend(name: str, lambda_step: _LambdaStep) -> _Ascent:
     y, epsilon, optimum = _CASES[name]
     mu = _FIRST_MU
     lam = np.ones(len(_SLOPE))
@@ -140,51 +139,53 @@ def _at_optimum(case: str, ascent: _Ascent) -> list[Finding]:
     ]
 
 
-@misprint(
-    corrected={
-        "id": "projection",
-        "title": "the additive λ step with projection (Algorithm 1, lines 8 and 9)",
-        "statement": "The optimal λ rests under the additive step if that is projected onto the simplex, as in "
-        "both algorithms. Rescaled instead, λ rests where it is proportional to ‖∇f‖².",
-        "proof": duality.lambda_step,
-        "formula": r"\lambda \leftarrow \Pi(\lambda + \eta \Vert \nabla f \Vert^2)",
-        "source": "Cerviño et al., Algorithm 1, lines 8 and 9",
-    },
-    printed={
-        "title": "normalising λ in place of projecting it (appendices A and F.1)",
-        "statement": "In the ascent that maximises the dual function, λ may be normalised or projected.",
-        "proof": functools.partial(duality.lambda_step, shift=0, rescale=1),
-        "formula": r"\lambda \leftarrow (\lambda + \eta \Vert \nabla f \Vert^2) / \mathrm{mean}(\lambda + "
-        r"\eta \Vert \nabla f \Vert^2)",
-        "severity": "gap",
-    },
-    source="Cerviño et al., appendices A and F.1",
-    group="lipschitz",
-    tests="both",
-    assumptions="The step before is the additive one of eq. 189. Appendix F.1 gives it as the way to maximise the dual "
-    "function, and then offers normalising and projecting as two ways to meet the constraint. Appendix A calls the "
-    "projection a simple normalisation. Both ways do meet the constraint, and the printed algorithms project, so "
-    f"they are not affected. {_CONVEX}",
+_LAMBDA_STEP = {
+    "group": "lipschitz",
+    "origin": "ours",
+    "tests": "both",
+    "expected": "confirmed",
+    "assumptions": "The step before is the additive one of eq. 189. Appendix F.1 says only that normalising and "
+    "projecting both meet the constraint, which they do. Both printed algorithms project, so nothing here counts for "
+    f"or against the paper. {_CONVEX}",
+}
+
+
+@claim(
+    "The optimal λ rests under the additive step if that is projected onto the simplex, as in both algorithms.",
+    title="the additive λ step with projection",
+    formula=r"\lambda \leftarrow \Pi(\lambda + \eta \Vert \nabla f \Vert^2)",
+    source="After Cerviño et al., Algorithm 1, lines 8 and 9",
+    proof=duality.projected,
+    **_LAMBDA_STEP,
 )
-def rescaling(run: Run, printed: bool) -> Evidence:
+def projection(run: Run) -> Evidence:
     """On 40 points of [0, 1], take y = x with ε = 0.01, and a unit jump with ε = 0.05, where multipliers reach
     zero. After every step λ must have no negative entry and mean 1, to 1e-9. After 2,000 steps the loss must be within
     1% of ε, and the largest squared slope within 2% of the closed form. The solvers' own multiplicative step, which
     rescales, is shown for comparison."""
     for name in _CASES:
-        projected = run.shared(_ascend, name, duals.additive_lambda)
-        rescaled = run.shared(_ascend, name, _rescaled)
-        multiplied = run.shared(_ascend, name, duals.multiplicative_lambda)
-        violation = (rescaled if printed else projected).violation
-        on_simplex = judge.agrees(f"{name}: violation of the constraint", violation, 0, 1e-9)
-        when_rescaled = _at_optimum(f"{name}, rescaled", rescaled)
-        yield on_simplex
-        if printed:
-            yield from when_rescaled
-        else:
-            yield from _at_optimum(f"{name}, projected", projected)
-            yield judge.control(when_rescaled[0])
-        yield from map(judge.aside, _at_optimum(f"{name}, multiplicative", multiplied))
-        paths = {"projected": projected, "rescaled": rescaled, "multiplicative": multiplied}
+        steps = {"projected": duals.additive_lambda, "multiplicative": duals.multiplicative_lambda}
+        paths = {label: _ascend(name, step) for label, step in steps.items()}
+        yield judge.agrees(f"{name}: violation of the constraint", paths["projected"].violation, 0, 1e-9)
+        yield from _at_optimum(f"{name}, projected", paths["projected"])
+        yield from map(judge.aside, _at_optimum(f"{name}, multiplicative", paths["multiplicative"]))
         steepest = {label: ascent.steepest for label, ascent in paths.items()}
         yield _history(name, "largest squared slope / optimum", steepest)
+
+
+@claim(
+    "Dividing λ by its mean, in place of projecting it, meets the constraint but moves λ off the optimum.",
+    title="why λ must be projected, and not normalised",
+    formula=r"\lambda \leftarrow (\lambda + \eta \Vert \nabla f \Vert^2) / \mathrm{mean}(\lambda + "
+    r"\eta \Vert \nabla f \Vert^2)",
+    source="After Cerviño et al., appendices A and F.1",
+    proof=duality.rescaled,
+    **_LAMBDA_STEP,
+)
+def rescaling_printed(run: Run) -> Evidence:
+    """In the two cases of projection, after 2,000 steps the largest squared slope must be over 2% above the closed
+    form."""
+    for name in _CASES:
+        steepest = _ascend(name, _rescaled).steepest
+        yield judge.at_least(f"{name}: largest squared slope over the optimum", steepest[-1], 1.02)
+        yield _history(name, "largest squared slope / optimum", {"rescaled": steepest})

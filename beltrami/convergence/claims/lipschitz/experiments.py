@@ -92,10 +92,13 @@ def two_moons(run: Run) -> Evidence:
         accuracies = {name: scores[name] for name in (*_PRINTED, *_BESIDE)}
         yield _by_seed(_WHERE[placing].capitalize(), "accuracy in percent", accuracies)
     diverged = np.concatenate([pooled[f"{name}: diverged"] for name in _PRINTED])
+    script, rival = (
+        " or ".join(f"{own[name].mean():.1f}%" for own in by_placing.values()) for name in _BESIDE[::2]
+    )
     yield Gist(
-        f"On two moons, at the paper's step sizes, the two diverge in {diverged.sum():.0f} of {len(diverged)} runs. "
-        f"The authors' script, which differs from both, reaches Table 3's 100% in {np.sum(pooled['script'] == 100)} of "
-        f"{len(pooled['script'])}."
+        f"On two moons, with the paper's steps and its script's loss, both blow up in {diverged.sum():.0f} of "
+        f"{len(diverged)} runs. Our port of that script, a third method, scores {script} by where the labels lie, "
+        f"against {rival} for manifold regularisation."
     )
 
 

@@ -91,6 +91,32 @@ def duality_bound(run: Run, printed: bool) -> Evidence:
         yield judge.never_exceeds(f"ν = {covering}", gaps, bound)
 
 
+@misprint(
+    corrected={
+        "title": "what a tanh network does meet",
+        "statement": "With bounded weights its gradient is Lipschitz along the manifold. That is all that the "
+        "corrected Proposition 1 needs, and Assumption 3 can go.",
+        "formula": r"\Vert \nabla f_\theta(z) - \nabla f_\theta(z') \Vert \leq C\, d(z, z')",
+        "proof": duality.smooth_networks,
+    },
+    printed={
+        "title": "Assumption 3 for tanh networks (section 3.1)",
+        "statement": "Networks with smooth nonlinearities, such as tanh, meet Assumption 3.",
+        "formula": r"\Vert \nabla f_1(z) - \nabla f_2(z) \Vert \leq G\, |f_1(z) - f_2(z)|",
+        "proof": duality.printed_smooth_networks,
+        "severity": "gap",
+    },
+    source="Cerviño et al., the remark after Assumption 5",
+    assumptions="Both sides of Assumption 3 are at the same point z, and eq. 70 uses it so. It forbids two members of "
+    "the class to cross.",
+    group="lipschitz",
+    tests="mathematics",
+)
+def network_assumption(run: Run, printed: bool) -> Evidence:
+    """Nothing needs to be measured."""
+    return ()
+
+
 def _excess(width: int, rng: np.random.Generator) -> dict[str, float]:
     points = Circle().sample(64, rng=rng, sampling="quasi-random").points
     model = LipschitzRegressor(

@@ -56,17 +56,24 @@ def printed_mu_step(*, target: Expr = EPSILON) -> Iterator[Finding]:
         yield judge.reading(name, judge.identity("the loss at rest", resting, target))
 
 
-def lambda_step(*, shift: int = 1, rescale: int = 0) -> Iterator[Finding]:
+def projected(*, shift: int = 1) -> Iterator[Finding]:
     """At the optimum, λ is positive only where ‖∇f‖² has its greatest value ρ. Projection takes ηρ from every entry
-    and clips at zero, and rescaling divides by the new mean. The machine applies the step to an entry of each kind,
-    and checks that it stays. The mean then stays 1 too. Nothing is assumed."""
-    lam, square, slack, mean = sympy.symbols("λ s δ m", positive=True)
+    and clips at zero. The machine applies the step to an entry of each kind, and checks that it stays. The mean then
+    stays 1 too. Nothing is assumed."""
+    lam, square, slack = sympy.symbols("λ s δ", positive=True)
     steepest = square + slack
     for case, start, own in (("a steepest point", lam, steepest), ("any other point", 0, square)):
         stepped = sympy.Max(0, sympy.expand(start + ETA * own - shift * ETA * steepest))
-        yield judge.identity(
-            f"the optimal λ at {case}, after a step", stepped / (1 + rescale * ETA * mean), start
-        )
+        yield judge.identity(f"the optimal λ at {case}, after a step", stepped, start)
+
+
+def rescaled(*, sign: int = 1) -> Iterator[Finding]:
+    """At the optimum, λ is zero wherever ‖∇f‖² is below its greatest value. The machine applies the step to such an
+    entry, divides by the new mean, and finds it positive unless the gradient is zero there. Nothing is assumed."""
+    square, mean = sympy.symbols("s m", positive=True)
+    yield judge.inequality(
+        "zero, against that entry after a step", 0, sign * ETA * square / (1 + ETA * mean), strict=True
+    )
 
 
 def uniform_multipliers(*, power: int = -1) -> Iterator[Finding]:
@@ -101,7 +108,8 @@ def multipliers(*, peak: int = 6) -> Iterator[Finding]:
 def duality_bound(*, factor: int = 2) -> Iterator[Finding]:
     """By eq. 41, D* is at least P_ν - μ_ν Mν. Some member of the class is feasible and has gradients within ν of the
     optimum's, so P* is at most (√P_ν + ν)². The machine checks that the bound is the one less the other. Assumed:
-    eq. 41, which is weak duality, and the triangle inequality."""
+    eq. 41, which rests on the strong duality of Lemma 1, and the triangle inequality. The root is needed: two
+    functions with the slopes (r + ν, r - ν) and (r - ν, r + ν), under a slack loss, have the gap 2rν and P_ν = r²."""
     optimum, covering, price = sympy.symbols("P ν m", positive=True)
     claimed = covering * (price + factor * sqrt(optimum) + covering)
     yield judge.identity(
@@ -109,6 +117,33 @@ def duality_bound(*, factor: int = 2) -> Iterator[Finding]:
         (sqrt(optimum) + covering) ** 2 - (optimum - price * covering),
         claimed,
     )
+    slope, close = sympy.Rational(1, 4), sympy.Rational(1, 20)
+    yield judge.inequality(
+        "without the root, the bound against that gap",
+        close * (2 * slope**2 + close),
+        2 * slope * close,
+        strict=True,
+    )
+
+
+def smooth_networks(*, bound: int = 2) -> Iterator[Finding]:
+    """The machine checks that tanh'' = -2T(1 - T²) for T = tanh, and that its size is at most 2. So a layer of units
+    a·tanh(w·x + b) has second derivatives of at most 2Σ|a|‖w‖², which a compact Θ bounds. The corrected bounds' proofs
+    use nothing else of the class. Assumed: the chain rule, for more layers and for a curved manifold."""
+    x, odds = sympy.symbols("x w", positive=True)
+    value = sympy.tanh(x)
+    yield judge.identity("the second derivative", value.diff(x, 2), -2 * value * (1 - value**2))
+    square = odds / (1 + odds)
+    yield judge.inequality("its square, for T² = w/(1 + w)", 4 * square * (1 - square) ** 2, bound**2)
+
+
+def printed_smooth_networks(*, weight: int = 2) -> Iterator[Finding]:
+    """The networks tanh x and tanh 2x agree at x = 0, so the right side is zero there for every G. The machine works
+    out the left. Nothing is assumed."""
+    x, constant = sympy.symbols("x G", positive=True)
+    difference = sympy.tanh(weight * x) - sympy.tanh(x)
+    left, right = (abs(side.subs(x, 0)) for side in (difference.diff(x), constant * difference))
+    yield judge.inequality("the two sides at x = 0", left, right)
 
 
 def printed_duality_bound(*, sign: int = -1) -> Iterator[Finding]:

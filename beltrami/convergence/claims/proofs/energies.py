@@ -55,7 +55,8 @@ def printed_green(*, sign: int = 1) -> Iterator[Finding]:
 def from_lambda(*, power: int = 0) -> Iterator[Finding]:
     """The mean over points from λ tends to the integral of f·Lf against λ. The machine derives the limit of L on a
     general manifold, and checks for any f and λ that the integrand then differs from ‖∇f‖²λ by a divergence.
-    Assumed: the remainder of Laplace's method, the law of large numbers, and the divergence theorem."""
+    Assumed: the remainder of Laplace's method, that the sample's sums tend to their integrals on the schedule, and the
+    divergence theorem."""
     yield _by_parts(_LAMBDA, _LAMBDA ** (1 + power), _SLOPE.dot(_SLOPE) * _LAMBDA, drift_of_definition_2())
 
 
@@ -64,7 +65,7 @@ def from_p(*, power: int = 1) -> Iterator[Finding]:
     on points from p with the weights λ, its sums tend to integrals against λp. Its kernel is symmetric, so the sum
     over pairs has the same limit. The machine derives the limit of L on a general manifold, and checks for any f, λ
     and p that the integrand then differs from ‖∇f‖²λp by a divergence. Assumed: the remainder of Laplace's method,
-    the law of large numbers, and the divergence theorem."""
+    that the sample's sums tend to their integrals on the schedule, and the divergence theorem."""
     weight = _LAMBDA * _P
     yield _by_parts(_LAMBDA * _P**power, weight, _SLOPE.dot(_SLOPE) * weight, drift_of_definition_2())
 
@@ -72,7 +73,8 @@ def from_p(*, power: int = 1) -> Iterator[Finding]:
 def not_rebuilt(*, sign: int = 1) -> Iterator[Finding]:
     """The machine derives the limit of L on a general manifold, and checks for any f, λ and p that the two integrands
     differ by a divergence. The second term changes in proportion to a constant that is added to f. Assumed: the
-    remainder of Laplace's method, the law of large numbers, and the divergence theorem."""
+    remainder of Laplace's method, that the sample's sums tend to their integrals on the schedule, and the divergence
+    theorem."""
     integrand = _P * (_LAMBDA * _SLOPE.dot(_SLOPE) + sign * _F * _ANY_SURFACE.gradient(_LAMBDA).dot(_SLOPE))
     yield _by_parts(_P, _LAMBDA * _P, integrand, drift_of_definition_2())
 

@@ -29,7 +29,8 @@ def gap_with_fill(*, fill: int = 1) -> Iterator[Finding]:
     """From above: D̂* is at most the empirical Lagrangian of the true optimum, whose sampled loss is at most ε + ζ and
     whose squared gradients are at most P*. From below: take μ*, and move λ* to the nearest sample points. That changes
     the Lagrangian of every θ by at most μ*ζ + Chᵃ, so D̂* ≥ D* - μ*ζ - Chᵃ. And D* ≥ P* - O(ν), by the corrected
-    Lemma 3. The machine writes each step with a slack, and checks that they add up to the bound. Assumed, and not
+    Lemma 3. A strictly feasible θ bounds both μ by its largest squared gradient over its slack in the loss.
+    The machine writes each step with a slack, and checks that they add up to the bound. Assumed, and not
     checked by machine: those steps themselves."""
     optimum, mu, zeta, moved, covering, *slacks = sympy.symbols("P μ ζ H ν α β γ", nonnegative=True)
     from_above = mu * (zeta - slacks[0]) + optimum - slacks[1]

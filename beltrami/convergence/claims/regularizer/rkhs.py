@@ -58,8 +58,9 @@ _AFTER_EQUATION_19 = {
     "tests": "mathematics",
     "expected": "confirmed",
     "assumptions": "K = exp(-r²/σ²), as in the supplement. Eq. 19 repeats eq. 23 of the main paper, which was not "
-    "read, and which may mean the seminorm. So the statement is ours, and says nothing against the paper. Both test "
-    "functions lie in the kernel's Hilbert space.",
+    "read, and which may mean the seminorm. So the statement is ours, and says nothing against the paper. If the "
+    "full norm is meant, as Table 1 suggests, the sum must start at k = 0. Both test functions lie in the kernel's "
+    "Hilbert space.",
 }
 
 
