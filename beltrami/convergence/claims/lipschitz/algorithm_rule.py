@@ -1,7 +1,7 @@
 """The rule that Algorithms 1 and 2 are both held to."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from beltrami.convergence.claims.claim import Evidence, Run
 from beltrami.convergence.claims.lipschitz import trials
@@ -84,7 +84,7 @@ def reaches(name: str, curves: dict[str, Curve]) -> Iterator[Finding]:
     yield judge.at_least(f"{place}: least λ", curves["least lambda"].replicates[-1].min(), 0)
 
 
-def run_on(run: Run, train: Trainer) -> dict[str, Curve]:
+def run_on(run: Run, train: Callable[..., trials.Iterate]) -> dict[str, Curve]:
     """Measure a trainer that runs on, as "until convergence" asks."""
     return measure(run, SPHERE, functools.partial(train, share=RUN_ON), sizes(run)[1:2], _LONG_REPLICATES)
 

@@ -117,7 +117,7 @@ def dual_consistency(run: Run) -> Evidence:
     f"here. {_UNIFORMLY}",
 )
 def dual_rate(run: Run, printed: bool) -> Evidence:
-    """The labels are g = d + Σ s(aᵢ) at uniform points, and ε = d/2, so that P* = d/4. The peak of ‖∇g‖ is
+    """The labels are g = d + Σ φ(aᵢ) at uniform points, and ε = d/2, so that P* = d/4. The peak of ‖∇g‖ is
     smooth, a kink, a square-root cusp, or at a corner of the cube. The mean gap must
     fall with the claimed slope, less a fifth of it: -1/2 as printed, and the slower of that and -a/d as corrected."""
     yield from _against_the_rate(run, "gap", "|log(D̂*/P*)|", printed)

@@ -16,7 +16,7 @@ ASSUMPTIONS = (
     "Assumptions 1-5, for the class θg with θ in [0, 1] and y = g > 0. (1) The absolute loss is convex, 1-Lipschitz "
     "and bounded there. (2) The class is compact and convex, so ν = 0. (3) G = max ‖∇g‖/g is finite. (4) It is a "
     "hypothesis, so the statement is made for every ζ and ζ̂ that meet it, and Hoeffding's do. (5) θ = 1 has no loss. "
-    "The flat torus [0, 1)^d is compact and oriented. On it g = d + Σ s(aᵢ), where s has mean 0, a size of at most "
+    "The flat torus [0, 1)^d is compact and oriented. On it g = d + Σ φ(aᵢ), where φ has mean 0, a size of at most "
     "1/3 and a greatest slope of 1, so G ≤ 3/2. It is sin(2πa)/2π for a smooth peak, the periodic profile whose slope "
     "is a triangle wave for a kink, and the like one with square-root peaks for a cusp. On the cube it is a²/2 - 1/6."
 )
@@ -42,10 +42,10 @@ def _parabola(a: Array) -> tuple[Array, Array]:
 
 @dataclass(frozen=True)
 class Labels:
-    """g = d + Σ h(aᵢ) on [0, 1)^d, for a profile h with mean 0, size below 1 and greatest slope 1."""
+    """g = d + Σ φ(aᵢ) on [0, 1)^d, for a profile φ with mean 0, size below 1 and greatest slope 1."""
 
     dim: int
-    profile: Callable[[Array], tuple[Array, Array]]  # h and h'
+    profile: Callable[[Array], tuple[Array, Array]]  # φ and φ'
     holder: float = 1  # the Hölder exponent of ∇g
 
     @property
