@@ -7,7 +7,7 @@ import peers
 from timing import error
 
 import beltrami as bt
-from beltrami._core.threads import map_blocks, thread_count
+from beltrami._core.machine.threads import map_blocks, thread_count
 from beltrami.estimators.search.tree import Tree
 
 F = bt.Sphere().function("x*y + z**3")

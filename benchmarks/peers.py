@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from beltrami._core.threads import map_blocks, thread_count
+from beltrami._core.machine.threads import map_blocks, thread_count
 
 
 def blocked_numpy(points, values, t):

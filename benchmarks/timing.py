@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from beltrami._core.threads import thread_count
+from beltrami._core.machine.threads import thread_count
 
 DOCS = Path(__file__).parents[1] / "docs"
 

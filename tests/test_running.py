@@ -12,7 +12,7 @@ import typer
 from oracles import relative_error
 
 import beltrami as bt
-from beltrami._core import memory, quota, threads
+from beltrami._core.machine import memory, quota, threads
 from beltrami.cli import app
 
 POINTS = bt.Sphere().sample(600, rng=0).points

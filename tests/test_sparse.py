@@ -5,10 +5,10 @@ import pytest
 from scipy import sparse
 
 import beltrami as bt
-from beltrami._core.sparse.cholesky import SparseCholesky
-from beltrami._core.sparse.fronts import Fronts
-from beltrami._core.sparse.lu import SparseLU
-from beltrami._core.sparse.ordering import dissection_order
+from beltrami._core.factorizations.cholesky import SparseCholesky
+from beltrami._core.factorizations.fronts import Fronts
+from beltrami._core.factorizations.lu import SparseLU
+from beltrami._core.factorizations.ordering import dissection_order
 from beltrami.estimators.spectra import inverse
 
 

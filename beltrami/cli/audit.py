@@ -53,7 +53,8 @@ def audit(
 ) -> None:
     """Survey a cloud, and estimate an estimator's error on it with no truth at hand."""
     import beltrami as bt
-    from beltrami._core import checks, files
+    from beltrami._core import checks
+    from beltrami._core.saving import files
     from beltrami.cli import clouds, options
     from beltrami.convergence.audit.preparation import served
     from beltrami.convergence.measure.adapter import Adapter

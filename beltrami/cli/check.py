@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Option
 
-from beltrami._core import files
 from beltrami._core.errors import InputError
+from beltrami._core.saving import files
 from beltrami.cli import flags, terminal
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from beltrami._core import files
 from beltrami._core.errors import InputError
+from beltrami._core.saving import files
 from beltrami.cli import flags, terminal
 
 _FUNCTION = "x*y + x"

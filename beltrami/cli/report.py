@@ -21,7 +21,7 @@ def report(
     as_json: flags.AsJson = False,
 ) -> None:
     """Draw a report again from saved results or a saved check, measuring nothing."""
-    from beltrami._core.threads import process_count
+    from beltrami._core.machine.threads import process_count
     from beltrami.reporting import loading
     from beltrami.reporting.checks.folder import draw_folder
     from beltrami.reporting.results import Results

@@ -17,8 +17,8 @@ from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeEl
 from rich.table import Table
 from rich.text import Text
 
-from beltrami._core import files
 from beltrami._core.errors import InputError
+from beltrami._core.saving import files
 
 if TYPE_CHECKING:
     from beltrami._core.jobs.runner import Runner

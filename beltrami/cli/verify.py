@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from beltrami._core import files
+from beltrami._core.saving import files
 from beltrami.cli import flags, terminal
 from beltrami.cli.report import publish
 
@@ -33,7 +33,7 @@ def verify(
     as_json: flags.AsJson = False,
 ) -> None:
     """Decide claims by measurement, and write a report."""
-    from beltrami._core.threads import process_count
+    from beltrami._core.machine.threads import process_count
     from beltrami.convergence import claims
     from beltrami.convergence.claims.claim import Run
     from beltrami.convergence.claims.decide import decide_all

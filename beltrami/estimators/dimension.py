@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beltrami._core.arrays import Array, Mask
-from beltrami._core.threads import serial_blas
+from beltrami._core.machine.threads import serial_blas
 from beltrami.estimators.search.components import components
 from beltrami.estimators.search.tree import Tree
 

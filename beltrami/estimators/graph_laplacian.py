@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from beltrami._core import checks, memory
+from beltrami._core import checks
 from beltrami._core.arrays import Array, thinned
 from beltrami._core.errors import InputError, warn
 from beltrami._core.limit import Limit
+from beltrami._core.machine import memory
+from beltrami._core.machine.threads import map_blocks
 from beltrami._core.schedule import OfSize, Schedule, as_count, as_schedule, exponent_of, require_count
-from beltrami._core.threads import map_blocks
 from beltrami.estimators.body import Body
 from beltrami.estimators.estimator import Laplacian, all_or_nothing
 from beltrami.estimators.reach import distances_off

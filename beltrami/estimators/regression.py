@@ -7,12 +7,13 @@ from numpy.typing import ArrayLike
 from scipy import linalg, sparse
 from scipy.sparse import csgraph
 
-from beltrami._core import checks, cost
+from beltrami._core import checks
 from beltrami._core.arrays import Array, Mask, thinned
 from beltrami._core.errors import InputError, warn
-from beltrami._core.records import Record
-from beltrami._core.sparse.cholesky import SparseCholesky
-from beltrami._core.threads import serial_blas
+from beltrami._core.factorizations.cholesky import SparseCholesky
+from beltrami._core.machine import cost
+from beltrami._core.machine.threads import serial_blas
+from beltrami._core.saving.records import Record
 
 _WEIGHTS = range(-3, 5)  # powers of ten, over the penalty's typical diagonal, that are always tried
 _MOST_WEIGHT = 9  # the power that the search goes on to while the error falls; rounding spoils a higher one

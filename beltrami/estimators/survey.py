@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from beltrami._core.arrays import Array, Indices, Mask, T
-from beltrami._core.records import Record
+from beltrami._core.saving.records import Record
 from beltrami.estimators.dimension import LINED
 from beltrami.estimators.flaws.findings import CAUSES, finding
 from beltrami.estimators.flaws.patches import Patches, patches_at

@@ -14,7 +14,7 @@ import numpy as np
 
 from beltrami._core.arrays import Array
 from beltrami._core.errors import warn
-from beltrami._core.records import Record, optional
+from beltrami._core.saving.records import Record, optional
 from beltrami.plotting.panel import Drawable, Panel, Series
 
 NO_SAY = math.inf

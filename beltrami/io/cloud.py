@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from beltrami._core import checks, memory
+from beltrami._core import checks
 from beltrami._core.arrays import Array, Indices
 from beltrami._core.errors import InputError, warn
+from beltrami._core.machine import memory
 from beltrami.io.arrays import is_lying, table_of
 from beltrami.io.formats import containers, meshes, pcd, ply, scanners, vtk
 from beltrami.io.roles import roles

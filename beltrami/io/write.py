@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from beltrami._core import checks, files
+from beltrami._core import checks
 from beltrami._core.arrays import Array, Indices
 from beltrami._core.errors import InputError, warn
-from beltrami._core.spreadsheet import inert
+from beltrami._core.saving import files
+from beltrami._core.saving.spreadsheet import inert
 from beltrami.io.numbers import MISSING, is_number
 from beltrami.io.table import Verbatim
 from beltrami.io.write_ply import ply_bytes

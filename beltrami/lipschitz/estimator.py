@@ -16,8 +16,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from beltrami._core import checks
 from beltrami._core.arrays import Array, Indices
 from beltrami._core.errors import InputError
+from beltrami._core.machine.threads import map_blocks
 from beltrami._core.schedule import OfSize, as_count
-from beltrami._core.threads import map_blocks
 from beltrami.lipschitz import gap, losses, minimising
 from beltrami.lipschitz.exact import certified
 from beltrami.lipschitz.exact.certificate import Certificate

@@ -3,7 +3,7 @@
 import numpy as np
 
 from beltrami._core.arrays import Array, Indices
-from beltrami._core.compiled import compiled
+from beltrami._core.machine.compiled import compiled
 
 
 @compiled

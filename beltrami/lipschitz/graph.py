@@ -11,10 +11,11 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from beltrami._core import checks, memory
+from beltrami._core import checks
 from beltrami._core.arrays import Array, Indices
-from beltrami._core.compiled import compiled
 from beltrami._core.errors import InputError
+from beltrami._core.machine import memory
+from beltrami._core.machine.compiled import compiled
 from beltrami._core.schedule import OfSize, as_count, as_schedule
 from beltrami.estimators.search.tree import Tree
 

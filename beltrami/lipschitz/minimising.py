@@ -17,9 +17,9 @@ from scipy.sparse.linalg import splu
 
 from beltrami._core import checks
 from beltrami._core.arrays import Array, Indices, Mask
-from beltrami._core.compiled import compiled
 from beltrami._core.errors import warn
-from beltrami._core.threads import map_blocks, serial_blas
+from beltrami._core.machine.compiled import compiled
+from beltrami._core.machine.threads import map_blocks, serial_blas
 from beltrami.lipschitz.exact.shortest_paths import Paths
 from beltrami.lipschitz.graph import Graph
 from beltrami.lipschitz.problem import Problem

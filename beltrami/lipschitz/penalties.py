@@ -7,8 +7,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from beltrami._core.arrays import Array, Indices, thinned
-from beltrami._core.compiled import compiled
 from beltrami._core.errors import InputError
+from beltrami._core.machine.compiled import compiled
 from beltrami.lipschitz.graph import Graph
 
 _CUTOFF = 1e-4  # dropping the kernel below this loses a thousandth of the energy

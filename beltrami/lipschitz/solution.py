@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from beltrami._core.arrays import Array, Indices
-from beltrami._core.records import Record
+from beltrami._core.saving.records import Record
 from beltrami.lipschitz.exact.certificate import Certificate
 from beltrami.lipschitz.problem import Problem
 

@@ -9,7 +9,7 @@ from scipy import optimize
 
 from beltrami._core.arrays import Array
 from beltrami._core.errors import InputError, warn
-from beltrami._core.records import Record, optional
+from beltrami._core.saving.records import Record, optional
 from beltrami.lipschitz import gap
 from beltrami.lipschitz.lagrangian import Fitted, Lagrangian
 from beltrami.lipschitz.losses import Squared

@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 
 from beltrami._core.arrays import Array
 from beltrami._core.errors import InputError
-from beltrami.manifolds import designs
-from beltrami.manifolds.extremes import extremes
+from beltrami.manifolds.enclosures.extremes import extremes
 from beltrami.manifolds.function import Function
 from beltrami.manifolds.sample import Sample
+from beltrami.manifolds.sampling import designs
 
 if TYPE_CHECKING:
     from beltrami.manifolds.manifold import Manifold

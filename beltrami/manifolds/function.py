@@ -17,7 +17,7 @@ from beltrami._core.errors import InputError, NotKnownError
 from beltrami._core.formulas.kinks import in_stairs
 from beltrami._core.formulas.parsing import Formula
 from beltrami._core.limit import Limit
-from beltrami.manifolds.continuity import discontinuity
+from beltrami.manifolds.enclosures.continuity import discontinuity
 from beltrami.manifolds.sample import Sample
 
 if TYPE_CHECKING:

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import linalg
 
-from beltrami._core import cost
 from beltrami._core.arrays import Array
 from beltrami._core.errors import NotKnownError
 from beltrami._core.limit import Limit
+from beltrami._core.machine import cost
 from beltrami.manifolds.density import Density
 from beltrami.manifolds.function import Function
 from beltrami.manifolds.sample import Sample

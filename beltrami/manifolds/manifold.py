@@ -12,22 +12,25 @@ import numpy as np
 import sympy
 from numpy.typing import ArrayLike
 
-from beltrami._core import checks, memory
+from beltrami._core import checks
 from beltrami._core.arrays import Array, Seed
 from beltrami._core.errors import InputError, NotKnownError
 from beltrami._core.formulas.parsing import Formula, coordinate_names, coordinate_symbols, parse
 from beltrami._core.limit import Limit
-from beltrami.manifolds import designs, galerkin, integration, meshes
+from beltrami._core.machine import memory
+from beltrami.manifolds import galerkin
 from beltrami.manifolds.calculus import Calculus
-from beltrami.manifolds.charts import Chart
 from beltrami.manifolds.curvature import Bending, Homogeneous, LevelSet
 from beltrami.manifolds.density import Density
 from beltrami.manifolds.function import Function
 from beltrami.manifolds.geometry import Geometry
-from beltrami.manifolds.noise import Direction, with_noise, with_outliers
-from beltrami.manifolds.patches import Cover, Patch
+from beltrami.manifolds.integration import integrals
+from beltrami.manifolds.integration.charts import Chart
 from beltrami.manifolds.sample import Sample
-from beltrami.manifolds.scan_lines import scan_lines
+from beltrami.manifolds.sampling import designs, meshes
+from beltrami.manifolds.sampling.noise import Direction, with_noise, with_outliers
+from beltrami.manifolds.sampling.patches import Cover, Patch
+from beltrami.manifolds.sampling.scan_lines import scan_lines
 
 MAX_DIM = 100
 MAX_MODES = 2000
@@ -316,13 +319,13 @@ class Manifold(Geometry):
     def quadrature(self, order: int) -> tuple[Sample, Array]:
         """The nodes and weights of a rule for ∫ dV, with about ``order`` nodes along each dimension."""
         nodes, weights = self._quadrature(
-            checks.integer(order, "order", at_most=round(integration.MAX_NODES ** (1 / self.dim)))
+            checks.integer(order, "order", at_most=round(integrals.MAX_NODES ** (1 / self.dim)))
         )
         return Sample(self._embed(nodes), self.density(), nodes), weights
 
     def integrate(self, integrand: Formula, tolerance: float = 1e-9) -> float:
         """∫ integrand dV, to ``tolerance`` times ∫ |integrand| dV. Out of reach, it raises ``NotKnownError``."""
-        return integration.integral(self.function(integrand), checks.positive(tolerance, "tolerance"))
+        return integrals.integral(self.function(integrand), checks.positive(tolerance, "tolerance"))
 
     def eigenvalues(self, count: int, boundary: str = "neumann") -> Array:
         """The ``count`` lowest eigenvalues of -Δ, ascending and repeated by multiplicity.

@@ -8,7 +8,8 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from beltrami._core import checks, files
+from beltrami._core import checks
+from beltrami._core.saving import files
 from beltrami.plotting import legend
 from beltrami.plotting.draw import Layer as Layer
 from beltrami.plotting.draw import draw, typeset

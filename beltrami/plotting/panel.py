@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from beltrami._core import checks
 from beltrami._core.errors import InputError
-from beltrami._core.records import Record
+from beltrami._core.saving.records import Record
 from beltrami.plotting.caption import Caption, labelled
 
 if TYPE_CHECKING:

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from beltrami._core import checks, files
-from beltrami._core.spreadsheet import inert
+from beltrami._core import checks
+from beltrami._core.saving import files
+from beltrami._core.saving.spreadsheet import inert
 from beltrami.plotting import latex
 
 SUFFIXES = (".csv", ".tex")

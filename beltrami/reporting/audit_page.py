@@ -3,7 +3,7 @@
 import math
 from pathlib import Path
 
-from beltrami._core import files
+from beltrami._core.saving import files
 from beltrami.convergence.audit.result import Audit, AuditStatus
 from beltrami.convergence.audit.tune import Tuning
 from beltrami.convergence.inference.finding import Verdict

@@ -9,8 +9,8 @@ from pathlib import Path
 from matplotlib import mathtext
 from matplotlib.font_manager import FontProperties
 
-from beltrami._core import files
 from beltrami._core.jobs.runner import Runner, Task
+from beltrami._core.saving import files
 from beltrami.convergence.claims.paper import Paper
 from beltrami.convergence.claims.statement import Outcome
 from beltrami.plotting import figures

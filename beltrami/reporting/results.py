@@ -7,8 +7,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Self
 
-from beltrami._core import saved
-from beltrami._core.records import Record
+from beltrami._core.saving import saved
+from beltrami._core.saving.records import Record
 from beltrami.convergence.claims.claim import Run
 from beltrami.convergence.claims.statement import Outcome
 

@@ -11,16 +11,16 @@ from numpy.typing import ArrayLike
 from beltrami._core.arrays import Array
 from beltrami._core.errors import InputError, MissingExtraError
 from beltrami.manifolds.density import Density
-from beltrami.manifolds.ellipsoid import Ellipsoid
-from beltrami.manifolds.flat import Disk, Interval
-from beltrami.manifolds.flat_torus import FlatTorus
 from beltrami.manifolds.function import Function
-from beltrami.manifolds.hemisphere import Hemisphere
 from beltrami.manifolds.manifold import Manifold
-from beltrami.manifolds.rotations import SpecialOrthogonal
 from beltrami.manifolds.sample import Sample
-from beltrami.manifolds.sphere import Circle, Sphere
-from beltrami.manifolds.torus import Torus
+from beltrami.manifolds.shapes.ellipsoid import Ellipsoid
+from beltrami.manifolds.shapes.flat import Disk, Interval
+from beltrami.manifolds.shapes.flat_torus import FlatTorus
+from beltrami.manifolds.shapes.hemisphere import Hemisphere
+from beltrami.manifolds.shapes.rotations import SpecialOrthogonal
+from beltrami.manifolds.shapes.sphere import Circle, Sphere
+from beltrami.manifolds.shapes.torus import Torus
 
 try:
     from hypothesis import strategies as st

@@ -113,7 +113,7 @@ def test_a_run_that_is_killed_and_resumed_gives_the_serial_numbers(tmp_path):
 
 def test_processes_share_the_cores_among_their_threads():
     def measure(size, rng):
-        from beltrami._core.threads import thread_count
+        from beltrami._core.machine.threads import thread_count
 
         return {"threads": thread_count(), "draw": rng.random()}
 

@@ -16,7 +16,7 @@ import psutil
 
 from beltrami._core.errors import CostWarning, InputError, MissingExtraError, WorkersLostError, warn
 from beltrami._core.jobs import provenance
-from beltrami._core.threads import thread_count
+from beltrami._core.machine.threads import thread_count
 
 Calls: TypeAlias = dict[int, Callable[[], Any]]  # by number, in the order in which they should start
 Outcome: TypeAlias = tuple[int, Any, list[Warning]]  # a call's number, its result and its warnings

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from beltrami._core import files
 from beltrami._core.errors import InputError, warn
 from beltrami._core.jobs import provenance
 from beltrami._core.jobs.fingerprint import fingerprint
+from beltrami._core.saving import files
 
 _NAME_LENGTH = 32  # hexadecimal digits of the key; the checksum covers all of it
 

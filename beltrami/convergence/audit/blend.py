@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from beltrami._core.arrays import Array, Indices
-from beltrami._core.compiled import compiled, inlined
+from beltrami._core.machine.compiled import compiled, inlined
 from beltrami.convergence.audit.heights import POWERS, TERMS, TOP, along, raise_to_powers, squared_distance
 from beltrami.convergence.audit.patches import Patches
 

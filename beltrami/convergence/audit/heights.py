@@ -7,7 +7,7 @@ the shape and the functions, and each group chooses its own degree.
 import numpy as np
 
 from beltrami._core.arrays import Array, Indices
-from beltrami._core.compiled import compiled, inlined
+from beltrami._core.machine.compiled import compiled, inlined
 
 TOP = 6  # the highest degree. It only serves to test the lower ones
 POWERS = np.array([(degree - b, b) for degree in range(TOP + 1) for b in range(degree + 1)])

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from beltrami._core.arrays import Array, Indices
-from beltrami._core.compiled import compiled
-from beltrami._core.threads import map_blocks
+from beltrami._core.machine.compiled import compiled
+from beltrami._core.machine.threads import map_blocks
 from beltrami.convergence.audit import heights
 from beltrami.convergence.audit.heights import DEGREE, FREEDOM, MISFIT, NOISE, POWERS, SHARE, TERMS, along
 from beltrami.estimators.dimension import LINED

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from beltrami._core.arrays import Array, Mask, Seed
 from beltrami._core.errors import InputError, warn
-from beltrami._core.records import Record
+from beltrami._core.saving.records import Record
 from beltrami.convergence.audit.audit import audited, without_estimate
 from beltrami.convergence.audit.preparation import Progress, Scan, served
 from beltrami.convergence.audit.result import Audit, AuditStatus

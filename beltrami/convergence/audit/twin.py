@@ -10,7 +10,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from beltrami._core.arrays import Array, Mask
-from beltrami._core.threads import map_blocks
+from beltrami._core.machine.threads import map_blocks
 from beltrami.convergence.audit.blend import blended, patch_normals
 from beltrami.convergence.audit.patches import Cover, Patches, covered
 

@@ -11,11 +11,11 @@ from beltrami.convergence.measure.adapter import Adapter
 from beltrami.convergence.measure.case import Case
 from beltrami.convergence.measure.quantity import Quantity
 from beltrami.convergence.measure.scoring import Scoring
-from beltrami.manifolds.ellipsoid import Ellipsoid
-from beltrami.manifolds.flat_torus import FlatTorus
 from beltrami.manifolds.manifold import Manifold
-from beltrami.manifolds.sphere import Circle, Sphere
-from beltrami.manifolds.torus import Torus
+from beltrami.manifolds.shapes.ellipsoid import Ellipsoid
+from beltrami.manifolds.shapes.flat_torus import FlatTorus
+from beltrami.manifolds.shapes.sphere import Circle, Sphere
+from beltrami.manifolds.shapes.torus import Torus
 
 SCORING = Scoring(is_signed=True, diagnostics=True, draws_portraits=True)
 SCAN_SIZE = 8009  # points, of a cloud that stands for a scan

@@ -21,7 +21,7 @@ from beltrami.convergence.measure.failures import Failure, Trouble
 from beltrami.convergence.measure.probe import EstimatorProbe
 from beltrami.convergence.measure.quantity import lengths, rms
 from beltrami.convergence.measure.scoring import is_known
-from beltrami.manifolds.faceted import Box
+from beltrami.manifolds.shapes.faceted import Box
 
 _FUNCTIONS = ["sin(x + 1) + y*z"]
 _CASE = Case(battery.ELLIPSOID.manifold, functions=_FUNCTIONS)  # it has no symmetry to hide behind

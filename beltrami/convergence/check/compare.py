@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from beltrami._core import saved
 from beltrami._core.errors import InputError, unknown_name
-from beltrami._core.records import Record
+from beltrami._core.saving import saved
+from beltrami._core.saving.records import Record
 from beltrami.convergence.check.check import check
 from beltrami.convergence.check.result import FORMAT, Check, axis_label
 from beltrami.convergence.inference.curve import Curve

@@ -10,7 +10,7 @@ import numpy as np
 from beltrami._core import checks
 from beltrami._core.arrays import Array
 from beltrami._core.errors import InputError, NotKnownError
-from beltrami._core.records import Record
+from beltrami._core.saving.records import Record
 from beltrami.convergence.check import battery
 from beltrami.convergence.inference.finding import Verdict
 from beltrami.convergence.inference.intervals import at_most, is_at_most
@@ -20,10 +20,10 @@ from beltrami.convergence.measure.failures import Failure, Trouble
 from beltrami.convergence.measure.probe import EstimatorProbe
 from beltrami.convergence.measure.quantity import rms
 from beltrami.convergence.measure.scoring import Scoring, is_known, where_known
-from beltrami.manifolds.faceted import Box, Wedge
-from beltrami.manifolds.hemisphere import Hemisphere
 from beltrami.manifolds.manifold import Manifold
 from beltrami.manifolds.sample import Sample
+from beltrami.manifolds.shapes.faceted import Box, Wedge
+from beltrami.manifolds.shapes.hemisphere import Hemisphere
 
 _DEPTHS = (1, 2, 3, 4, 6, 8, 12, 16, 24)  # spacings, at which the bands beside an edge end
 _USEFUL = 0.1  # an error at which an estimator still works, however good it is on clean points

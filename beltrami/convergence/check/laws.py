@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from beltrami._core.records import Record
+from beltrami._core.saving.records import Record
 from beltrami.convergence.check import changes
 from beltrami.convergence.check.causes.names import Cause
 from beltrami.convergence.check.changes import Changer

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from beltrami._core.limit import Limit
-from beltrami._core.records import Record
+from beltrami._core.saving.records import Record
 from beltrami.convergence.check.evidence import Evidence
 from beltrami.convergence.check.modes import POINTWISE
 from beltrami.convergence.inference.bias import limit_of

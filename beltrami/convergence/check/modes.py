@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
-from beltrami._core.records import Record
+from beltrami._core.saving.records import Record
 from beltrami.convergence.check.evidence import Evidence
 from beltrami.convergence.inference.bias import Bias, SignedErrors
 from beltrami.convergence.inference.consistency import FEWEST_SIZES, Decision, Standard, consistency, follows

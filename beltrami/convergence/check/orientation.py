@@ -12,7 +12,7 @@ from beltrami.convergence.measure.loop import curves, measure
 from beltrami.convergence.measure.probe import EstimatorProbe
 from beltrami.convergence.measure.quantity import FLIPPED
 from beltrami.convergence.measure.scoring import Scoring
-from beltrami.manifolds.faceted import Box
+from beltrami.manifolds.shapes.faceted import Box
 
 ORIENTATION = "orientation"
 FLIPPED_NORMALS = "flipped normals"  # the cause, where it is required

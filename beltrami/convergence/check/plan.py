@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from beltrami._core.arrays import Array
-from beltrami._core.records import Record
+from beltrami._core.saving.records import Record
 from beltrami.convergence.inference.curve import Curve, Estimate
 
 _LATE = 16  # a plan also allows for the slope over the sizes within this factor of the largest

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from beltrami._core import memory
+from beltrami._core.machine import memory
 from beltrami.convergence.measure.adapter import Adapter
 from beltrami.convergence.measure.case import Case
 from beltrami.convergence.measure.failures import Failure, Trouble

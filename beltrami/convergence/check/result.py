@@ -7,10 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from beltrami._core import checks, saved
+from beltrami._core import checks
 from beltrami._core.errors import InputError, warn
 from beltrami._core.limit import Limit
-from beltrami._core.records import Record, optional
+from beltrami._core.saving import saved
+from beltrami._core.saving.records import Record, optional
 from beltrami.convergence import quantities
 from beltrami.convergence.check.causes.names import Cause
 from beltrami.convergence.check.conditions import Condition

@@ -10,9 +10,10 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from beltrami._core import checks, saved
+from beltrami._core import checks
 from beltrami._core.errors import InputError, MissingExtraError
-from beltrami._core.records import Record
+from beltrami._core.saving import saved
+from beltrami._core.saving.records import Record
 from beltrami.convergence.claims import weighing
 from beltrami.convergence.claims.statement import AS_EXPERIMENT, Basis, ClaimStatus, Outcome, Statement
 from beltrami.convergence.inference.curve import Curve

@@ -4,8 +4,8 @@ import functools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from beltrami._core import saved
 from beltrami._core.jobs.runner import Runner, Task
+from beltrami._core.saving import saved
 from beltrami.convergence.claims.claim import Claim, Run
 from beltrami.convergence.claims.statement import ClaimStatus, Outcome
 

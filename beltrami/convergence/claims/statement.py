@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from beltrami._core import checks
 from beltrami._core.errors import InputError
-from beltrami._core.records import Record, optional
+from beltrami._core.saving.records import Record, optional
 from beltrami.convergence.inference.finding import Finding, Role, Verdict, verdicts_by_reading
 from beltrami.plotting.panel import Panel
 

@@ -16,7 +16,7 @@ from scipy import special
 from beltrami._core import checks
 from beltrami._core.arrays import Array
 from beltrami._core.errors import InputError
-from beltrami._core.records import Record, optional
+from beltrami._core.saving.records import Record, optional
 from beltrami.plotting.panel import Series
 
 _AMPLE = 5  # replicates at each size, from which each has a scatter of its own

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from beltrami._core.records import Record, optional
+from beltrami._core.saving.records import Record, optional
 
 
 class Verdict(StrEnum):

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from beltrami._core import saved
 from beltrami._core.jobs.runner import Runner, Task
+from beltrami._core.saving import saved
 from beltrami.convergence.inference.bias import SignedErrors
 from beltrami.convergence.inference.curve import Curve
 from beltrami.convergence.measure import seeds

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from beltrami._core.arrays import Array
-from beltrami._core.records import Record
+from beltrami._core.saving.records import Record
 
 _TYPICAL = 900  # points, which show a shape
 _WORST = 100  # further ones, so that a fault at a few points is not thinned away

@@ -21,7 +21,7 @@ from beltrami.convergence.measure.quantity import (
 from beltrami.convergence.quantities.auditable import Auditable, Surface, typical_size
 from beltrami.convergence.quantities.integrated import per_area
 from beltrami.manifolds.sample import Sample
-from beltrami.manifolds.torus import Torus
+from beltrami.manifolds.shapes.torus import Torus
 
 _EITHER_SIGN = "but for sign"
 # The signs are to blame when, with the better one at each point, this share of the error is left.

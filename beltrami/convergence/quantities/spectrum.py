@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from scipy import linalg, sparse
 
-from beltrami._core import checks, memory
+from beltrami._core import checks
 from beltrami._core.arrays import Array, Indices
 from beltrami._core.errors import NotKnownError, ReliabilityWarning
+from beltrami._core.machine import memory
 from beltrami.convergence.measure.case import Case
 from beltrami.convergence.measure.failures import Failure, Trouble, guard
 from beltrami.convergence.measure.fit import Fit, Inputs

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from beltrami._core.records import Record
+from beltrami._core.saving.records import Record
 from beltrami._core.schedule import Schedule
 from beltrami.manifolds.manifold import Manifold
 from beltrami.plotting.caption import Caption

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from beltrami._core import checks, saved
-from beltrami._core.records import Record
+from beltrami._core import checks
+from beltrami._core.saving import saved
+from beltrami._core.saving.records import Record
 from beltrami.plotting.caption import labelled, names_apart, shared_caption
 from beltrami.plotting.panel import Drawable
 from beltrami.plotting.table import SUFFIXES, Table

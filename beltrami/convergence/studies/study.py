@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from beltrami._core import checks, memory
+from beltrami._core import checks
 from beltrami._core.arrays import Seed
 from beltrami._core.errors import InputError
 from beltrami._core.formulas.parsing import Formula
 from beltrami._core.jobs.runner import Runner
 from beltrami._core.limit import Limit
+from beltrami._core.machine import memory
 from beltrami._core.schedule import OfSize
 from beltrami.convergence import quantities
 from beltrami.convergence.inference.curve import Curve, Rate

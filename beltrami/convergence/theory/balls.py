@@ -6,7 +6,7 @@ import numpy as np
 
 from beltrami._core.arrays import Array
 from beltrami.manifolds.sample import Sample
-from beltrami.manifolds.sphere import Sphere
+from beltrami.manifolds.shapes.sphere import Sphere
 
 _EDGE_STEPS = 12  # towards the ball's edge. Each cuts the miss to a half, or far less in a small ball
 _CURVATURE_ADDS = 0.25  # times (ε / reach)²: twice what a saddle adds to the volume of a ball

@@ -7,7 +7,7 @@ side at least, and an outlier has none.
 import numpy as np
 
 from beltrami._core.arrays import Array, Indices, Mask
-from beltrami._core.threads import map_blocks
+from beltrami._core.machine.threads import map_blocks
 from beltrami.estimators.flaws.gauge import Gauge
 from beltrami.estimators.flaws.patches import Patches, block_size, fit_patches, patches_at
 from beltrami.estimators.search.neighborhoods import Neighborhoods

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from beltrami._core.arrays import Array, Indices
-from beltrami._core.compiled import compiled, inlined
-from beltrami._core.lanes import add, add_square, copy, dot, fill, multiply, padded, rescale, root
-from beltrami._core.threads import map_blocks
+from beltrami._core.machine.compiled import compiled, inlined
+from beltrami._core.machine.lanes import add, add_square, copy, dot, fill, multiply, padded, rescale, root
+from beltrami._core.machine.threads import map_blocks
 from beltrami.estimators.local.rows import LEAST_PIVOT, greatest, load_patch, principal_frame, project
 from beltrami.estimators.local.stencils import monomial_table
 from beltrami.estimators.search.neighborhoods import Neighborhoods

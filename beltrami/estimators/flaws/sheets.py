@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from beltrami._core.arrays import Array, Indices, Mask
-from beltrami._core.threads import map_blocks, serial_blas
+from beltrami._core.machine.threads import map_blocks, serial_blas
 from beltrami.estimators.flaws.gauge import Gauge
 from beltrami.estimators.flaws.patches import block_size, patches_at
 from beltrami.estimators.search.tree import Tree

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from beltrami._core.arrays import Array, Indices, Mask, thinned
-from beltrami._core.compiled import compiled, inlined
-from beltrami._core.threads import map_blocks, serial_blas
+from beltrami._core.machine.compiled import compiled, inlined
+from beltrami._core.machine.threads import map_blocks, serial_blas
 
 _SOME = 2000  # points, from which the cloud's span is found
 

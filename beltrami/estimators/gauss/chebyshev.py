@@ -13,8 +13,8 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from beltrami._core.arrays import Array, Indices
-from beltrami._core.compiled import compiled, inlined
-from beltrami._core.threads import T, map_blocks, serial_blas
+from beltrami._core.machine.compiled import compiled, inlined
+from beltrami._core.machine.threads import T, map_blocks, serial_blas
 from beltrami.estimators.gauss.box import Box, Sorted
 from beltrami.estimators.targets import Targets
 

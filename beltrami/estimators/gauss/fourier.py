@@ -15,9 +15,9 @@ import numpy as np
 from scipy import fft, special
 
 from beltrami._core.arrays import Array, Indices
-from beltrami._core.compiled import compiled
-from beltrami._core.lanes import LANES, WIDE, add, copy, dot, fill, rescale
-from beltrami._core.threads import map_blocks, thread_count
+from beltrami._core.machine.compiled import compiled
+from beltrami._core.machine.lanes import LANES, WIDE, add, copy, dot, fill, rescale
+from beltrami._core.machine.threads import map_blocks, thread_count
 from beltrami.estimators.gauss.box import Box, Sorted
 from beltrami.estimators.gauss.terms import UNDERFLOW, decay
 from beltrami.estimators.targets import Targets

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beltrami._core.arrays import Array
-from beltrami._core.compiled import compiled
-from beltrami._core.threads import serial_blas, sum_blocks
+from beltrami._core.machine.compiled import compiled
+from beltrami._core.machine.threads import serial_blas, sum_blocks
 from beltrami.estimators.gauss.tiles import SIDE, lifted, middle, mirrored, precision_of
 
 _RUNGS = 7

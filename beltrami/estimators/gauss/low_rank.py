@@ -12,7 +12,7 @@ import numpy as np
 from scipy.linalg import blas, cho_solve, lapack
 
 from beltrami._core.arrays import Array, Mask, thinned
-from beltrami._core.threads import map_blocks, serial_blas
+from beltrami._core.machine.threads import map_blocks, serial_blas
 from beltrami.estimators.gauss.box import Box
 from beltrami.estimators.gauss.tiles import lifted, mirrored
 from beltrami.estimators.targets import Targets

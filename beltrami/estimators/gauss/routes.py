@@ -5,9 +5,9 @@ import math
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from beltrami._core import cost
 from beltrami._core.arrays import Array
 from beltrami._core.errors import InputError
+from beltrami._core.machine import cost
 from beltrami.estimators.gauss import tiles
 from beltrami.estimators.gauss.box import Box
 from beltrami.estimators.gauss.chebyshev import ChebyshevTransform

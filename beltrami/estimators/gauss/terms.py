@@ -6,7 +6,7 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils
 
-from beltrami._core.lanes import WIDE, operation, operator, plus_product, times
+from beltrami._core.machine.lanes import WIDE, operation, operator, plus_product, times
 
 UNDERFLOW = 700.0  # an exponent beyond which a term is zero
 _SERIES = tuple(1 / math.factorial(k) for k in range(12, -1, -1))  # exact to rounding, up to ln 2 / 2

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from beltrami._core.arrays import Array, Indices, thinned
-from beltrami._core.compiled import compiled
-from beltrami._core.lanes import WIDE
-from beltrami._core.threads import map_blocks, serial_blas, sum_blocks
+from beltrami._core.machine.compiled import compiled
+from beltrami._core.machine.lanes import WIDE
+from beltrami._core.machine.threads import map_blocks, serial_blas, sum_blocks
 from beltrami.estimators.gauss.sums import Sums
 from beltrami.estimators.gauss.terms import decay
 from beltrami.estimators.targets import Targets

@@ -6,8 +6,8 @@ from typing import Protocol
 import numpy as np
 
 from beltrami._core.arrays import Array, Mask, thinned
-from beltrami._core.compiled import compiled
-from beltrami._core.threads import map_blocks
+from beltrami._core.machine.compiled import compiled
+from beltrami._core.machine.threads import map_blocks
 from beltrami.estimators.gauss.box import Box
 from beltrami.estimators.gauss.sums import Sums
 from beltrami.estimators.gauss.tree import TreeSum

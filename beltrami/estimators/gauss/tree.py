@@ -6,9 +6,9 @@ from collections.abc import Callable
 import numpy as np
 
 from beltrami._core.arrays import Array, Indices
-from beltrami._core.compiled import compiled, inlined
-from beltrami._core.lanes import WIDE, add_squared_step, fill
-from beltrami._core.threads import map_blocks
+from beltrami._core.machine.compiled import compiled, inlined
+from beltrami._core.machine.lanes import WIDE, add_squared_step, fill
+from beltrami._core.machine.threads import map_blocks
 from beltrami.estimators.gauss.sums import Sums
 from beltrami.estimators.gauss.terms import UNDERFLOW, set_decay, squared_steps, steps, total
 from beltrami.estimators.search.tree import Tree

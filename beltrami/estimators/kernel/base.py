@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import blas
 
-from beltrami._core import checks, memory
+from beltrami._core import checks
 from beltrami._core.arrays import Array, Mask, thinned
 from beltrami._core.errors import InputError, warn
+from beltrami._core.machine import memory
 from beltrami._core.schedule import OfSize, Schedule, as_schedule, exponent_of
 from beltrami.estimators.body import Body
 from beltrami.estimators.estimator import Laplacian, all_or_nothing

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from beltrami._core.arrays import Array, Indices
-from beltrami._core.threads import map_blocks
+from beltrami._core.machine.threads import map_blocks
 from beltrami.estimators.body import Body
 from beltrami.estimators.local.creases import Creases
 from beltrami.estimators.local.fitter import Fitter

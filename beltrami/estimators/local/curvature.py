@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from beltrami._core import checks
 from beltrami._core.arrays import Array, Mask
 from beltrami._core.errors import InputError
-from beltrami._core.records import Record
-from beltrami._core.threads import map_blocks, serial_blas
+from beltrami._core.machine.threads import map_blocks, serial_blas
+from beltrami._core.saving.records import Record
 from beltrami.estimators.local.derivatives import Derivatives
 from beltrami.estimators.orientation.sides import Sides, facing, outside
 from beltrami.estimators.search.tree import Tree

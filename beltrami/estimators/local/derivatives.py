@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from beltrami._core.arrays import Array, Mask
-from beltrami._core.records import Record
+from beltrami._core.saving.records import Record
 
 
 @dataclass(frozen=True, eq=False, repr=False)

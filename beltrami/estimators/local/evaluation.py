@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from beltrami._core import checks, memory
+from beltrami._core import checks
 from beltrami._core.arrays import Array, Indices, Mask
 from beltrami._core.errors import warn
+from beltrami._core.machine import memory
 from beltrami.estimators.local.fitter import Fitter, Stencils
 from beltrami.estimators.reach import distances_off
 from beltrami.estimators.targets import Targets

@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from beltrami._core import checks, cost
+from beltrami._core import checks
 from beltrami._core.arrays import Array, Indices, Mask, thinned
 from beltrami._core.errors import InputError
-from beltrami._core.lanes import padded
-from beltrami._core.threads import map_blocks
+from beltrami._core.machine import cost
+from beltrami._core.machine.lanes import padded
+from beltrami._core.machine.threads import map_blocks
 from beltrami.estimators.local import stencils
 from beltrami.estimators.local.derivatives import Derivatives
 from beltrami.estimators.search.neighborhoods import Neighborhoods

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from beltrami._core import checks, memory
+from beltrami._core import checks
 from beltrami._core.arrays import Array
 from beltrami._core.errors import InputError
+from beltrami._core.machine import memory
 from beltrami._core.schedule import OfSize, as_count, as_schedule, exponent_of, require_count
 from beltrami.estimators.body import Body
 from beltrami.estimators.estimator import Laplacian, all_or_nothing

@@ -3,8 +3,8 @@
 import math
 
 from beltrami._core.arrays import Array
-from beltrami._core.compiled import inlined
-from beltrami._core.lanes import add, add_square, copy, dot, fill, padded, rescale, root
+from beltrami._core.machine.compiled import inlined
+from beltrami._core.machine.lanes import add, add_square, copy, dot, fill, padded, rescale, root
 
 # A monomial whose independent part is smaller than this would multiply errors in the values by its inverse.
 LEAST_PIVOT = 1e-6

@@ -10,8 +10,8 @@ import math
 import numpy as np
 
 from beltrami._core.arrays import Array, Indices
-from beltrami._core.compiled import compiled, inlined
-from beltrami._core.lanes import add, copy, dot, fill, multiply, padded, rescale
+from beltrami._core.machine.compiled import compiled, inlined
+from beltrami._core.machine.lanes import add, copy, dot, fill, multiply, padded, rescale
 from beltrami.estimators.local.rows import LEAST_PIVOT, load_patch, principal_frame, project
 
 TAPER = 1.05  # times the farthest neighbour's distance: where the weight reaches zero

@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from beltrami._core.arrays import Array, Indices, Mask
-from beltrami._core.compiled import compiled
+from beltrami._core.machine.compiled import compiled
 from beltrami.estimators.orientation.links import Links, mirrored
 from beltrami.estimators.orientation.signs import Groups
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from beltrami._core.arrays import Array, Indices, thinned
-from beltrami._core.compiled import compiled
+from beltrami._core.machine.compiled import compiled
 from beltrami.estimators.search.neighborhoods import Neighborhoods
 from beltrami.estimators.search.tree import Tree
 

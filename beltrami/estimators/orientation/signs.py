@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from beltrami._core.arrays import Array, Indices, Mask
-from beltrami._core.compiled import compiled, inlined
+from beltrami._core.machine.compiled import compiled, inlined
 
 _MAJORITY = 0.3  # the net vote over all that were cast; below it, about a third of them were against
 

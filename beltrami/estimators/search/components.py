@@ -3,7 +3,7 @@
 import numpy as np
 
 from beltrami._core.arrays import Indices
-from beltrami._core.compiled import compiled, inlined
+from beltrami._core.machine.compiled import compiled, inlined
 from beltrami.estimators.search.tree import Tree
 
 _LINKS = 2_000_000  # held at a time

@@ -11,8 +11,8 @@ from typing import TypeAlias
 import numpy as np
 
 from beltrami._core.arrays import Array, Indices
-from beltrami._core.compiled import compiled, inlined
-from beltrami._core.lanes import LANES, WIDE, add_squared_step, fill
+from beltrami._core.machine.compiled import compiled, inlined
+from beltrami._core.machine.lanes import LANES, WIDE, add_squared_step, fill
 
 Nodes: TypeAlias = tuple[Array, Indices, Indices, Array, Array]  # rows, order, leaf_starts, low, high
 

@@ -8,8 +8,8 @@ import math
 import numpy as np
 
 from beltrami._core.arrays import Array, Indices
-from beltrami._core.compiled import compiled, inlined
-from beltrami._core.threads import map_blocks
+from beltrami._core.machine.compiled import compiled, inlined
+from beltrami._core.machine.threads import map_blocks
 from beltrami.estimators.search.neighborhoods import Neighborhoods
 from beltrami.estimators.search.scan import scan
 

@@ -8,11 +8,11 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from beltrami._core import cost, memory
 from beltrami._core.arrays import Array
-from beltrami._core.sparse.fronts import Fronts
-from beltrami._core.sparse.lu import SparseLU, entries_of
-from beltrami._core.threads import serial_blas
+from beltrami._core.factorizations.fronts import Fronts
+from beltrami._core.factorizations.lu import SparseLU, entries_of
+from beltrami._core.machine import cost, memory
+from beltrami._core.machine.threads import serial_blas
 
 _FEW = 3000  # unknowns, which SuperLU factors in less time than an analysis would take
 _LARGE = 4e7  # entries. From here single precision is tried, which halves the memory and the time of a solve

@@ -7,10 +7,10 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.linalg import ArpackNoConvergence, LinearOperator, eigs
 
-from beltrami._core import memory
 from beltrami._core.arrays import Array
 from beltrami._core.errors import InputError
-from beltrami._core.threads import serial_blas
+from beltrami._core.machine import memory
+from beltrami._core.machine.threads import serial_blas
 from beltrami.estimators.spectra.inverse import inverse_of
 
 _DENSE = 400  # points

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from beltrami._core import checks
 from beltrami._core.arrays import Array, Mask
 from beltrami._core.errors import warn
-from beltrami._core.records import Record
+from beltrami._core.saving.records import Record
 from beltrami.estimators.search.tree import Tree
 from beltrami.estimators.spectra.solver import lowest_modes
 

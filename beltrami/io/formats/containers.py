@@ -9,8 +9,8 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from beltrami._core import memory
 from beltrami._core.errors import InputError
+from beltrami._core.machine import memory
 from beltrami.io.formats.binary import extra
 
 Arrays = dict[str, NDArray[Any]]

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from beltrami._core import memory
 from beltrami._core.errors import InputError
+from beltrami._core.machine import memory
 from beltrami.io.formats.binary import extra, from_fields, records
 from beltrami.io.table import Table
 from beltrami.io.text import Line, check_count, lines_of, tabulate

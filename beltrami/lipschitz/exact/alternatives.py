@@ -7,7 +7,7 @@ import numpy as np
 
 from beltrami._core.arrays import Array
 from beltrami._core.errors import InputError
-from beltrami._core.threads import serial_blas
+from beltrami._core.machine.threads import serial_blas
 from beltrami.lipschitz.exact import interior_point
 from beltrami.lipschitz.exact.alternative_program import AlternativeProgram
 from beltrami.lipschitz.exact.certificate import Certificate, Forest, NormCertificate

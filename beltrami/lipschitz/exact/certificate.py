@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse import csgraph
 
 from beltrami._core.arrays import Array, Indices
-from beltrami._core.compiled import compiled
-from beltrami._core.records import Record
+from beltrami._core.machine.compiled import compiled
+from beltrami._core.saving.records import Record
 from beltrami.lipschitz.graph import Graph
 from beltrami.lipschitz.problem import Problem
 

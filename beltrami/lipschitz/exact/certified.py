@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from beltrami._core import checks
 from beltrami._core.arrays import Array
-from beltrami._core.threads import serial_blas
+from beltrami._core.machine.threads import serial_blas
 from beltrami.lipschitz import losses
 from beltrami.lipschitz.exact import alternatives, interior_point
 from beltrami.lipschitz.exact.certificate import Certificate

@@ -5,8 +5,8 @@ from abc import ABC, abstractmethod
 import numpy as np
 from scipy import sparse
 
-from beltrami._core import memory
 from beltrami._core.arrays import Array
+from beltrami._core.machine import memory
 from beltrami.lipschitz.problem import Problem
 
 _PAIR = 110  # bytes, at the peak, for each pair of entries in one cone

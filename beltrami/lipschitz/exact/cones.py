@@ -3,7 +3,7 @@
 import numpy as np
 
 from beltrami._core.arrays import Array
-from beltrami._core.compiled import compiled, inlined
+from beltrami._core.machine.compiled import compiled, inlined
 
 
 def determinant(u: Array) -> Array:

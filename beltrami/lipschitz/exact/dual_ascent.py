@@ -10,8 +10,8 @@ from scipy import sparse
 from beltrami._core import checks
 from beltrami._core.arrays import Array
 from beltrami._core.errors import InputError, warn
-from beltrami._core.sparse.cholesky import SparseCholesky
-from beltrami._core.threads import serial_blas
+from beltrami._core.factorizations.cholesky import SparseCholesky
+from beltrami._core.machine.threads import serial_blas
 from beltrami.lipschitz.exact.certificate import Certificate, Forest
 from beltrami.lipschitz.exact.shortest_paths import Paths
 from beltrami.lipschitz.graph import Graph

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from beltrami._core import cost
 from beltrami._core.arrays import Array
-from beltrami._core.sparse.cholesky import SparseCholesky
+from beltrami._core.factorizations.cholesky import SparseCholesky
+from beltrami._core.machine import cost
 from beltrami.lipschitz.exact import cones
 from beltrami.lipschitz.exact.cone_program import ConeProgram
 

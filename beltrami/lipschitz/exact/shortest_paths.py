@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beltrami._core.arrays import Array, Indices
-from beltrami._core.compiled import compiled
-from beltrami._core.threads import map_blocks
+from beltrami._core.machine.compiled import compiled
+from beltrami._core.machine.threads import map_blocks
 from beltrami.lipschitz.graph import Graph
 from beltrami.lipschitz.problem import Problem
 

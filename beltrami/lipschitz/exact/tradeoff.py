@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from beltrami._core import checks
 from beltrami._core.arrays import Array
-from beltrami._core.records import Record
+from beltrami._core.saving.records import Record
 from beltrami.lipschitz import losses
 from beltrami.lipschitz.exact import certified
 from beltrami.lipschitz.graph import Graph

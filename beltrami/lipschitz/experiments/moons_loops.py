@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from beltrami._core.arrays import Array, Indices
-from beltrami._core.compiled import compiled
+from beltrami._core.machine.compiled import compiled
 from beltrami.lipschitz.experiments.moons_network import Singles
 
 _LANES = 32  # entries that one turn of a vectorised loop takes

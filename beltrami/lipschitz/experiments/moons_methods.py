@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from beltrami._core.arrays import Array
-from beltrami._core.compiled import compiled
+from beltrami._core.machine.compiled import compiled
 from beltrami.lipschitz import duals
 from beltrami.lipschitz.experiments.moons_network import MoonsNetwork, Singles
 from beltrami.lipschitz.experiments.moons_penalties import GradientNorms, Penalty, RebuiltEnergy, ScriptEnergy

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beltrami._core.arrays import Array
-from beltrami._core.compiled import compiled, inlined
+from beltrami._core.machine.compiled import compiled, inlined
 
 Singles: TypeAlias = NDArray[np.float32]
 WIDTH = 64

@@ -5,7 +5,7 @@ from scipy import sparse
 
 from beltrami._core.arrays import Array
 from beltrami._core.errors import InputError
-from beltrami._core.sparse.cholesky import SparseCholesky
+from beltrami._core.factorizations.cholesky import SparseCholesky
 from beltrami.lipschitz.models.learner import MOMENTA, Learner, Model, Rows
 from beltrami.lipschitz.problem import Problem
 

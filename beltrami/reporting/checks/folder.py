@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from beltrami._core import files
+from beltrami._core.saving import files
 from beltrami.convergence.check.compare import Comparison
 from beltrami.convergence.check.result import Check
 from beltrami.plotting import figures

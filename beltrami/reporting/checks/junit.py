@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from beltrami._core import files
+from beltrami._core.saving import files
 from beltrami.convergence.check.compare import Comparison
 from beltrami.convergence.check.modes import Sense
 from beltrami.convergence.check.result import Check

@@ -4,8 +4,8 @@ import math
 from collections.abc import Mapping
 from pathlib import Path
 
-from beltrami._core import files
 from beltrami._core.limit import Limit
+from beltrami._core.saving import files
 from beltrami.convergence.audit.result import Audit
 from beltrami.convergence.audit.tune import Tuning
 from beltrami.convergence.check.compare import Comparison

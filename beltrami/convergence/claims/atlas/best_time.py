@@ -13,7 +13,7 @@ from beltrami.convergence.claims.proofs import fluctuations
 from beltrami.convergence.inference import judge
 from beltrami.convergence.inference.curve import Estimate
 from beltrami.estimators.kernel.diffusion import DiffusionLaplacian
-from beltrami.manifolds.sphere import Circle, Sphere
+from beltrami.manifolds.shapes.sphere import Circle, Sphere
 
 _FIRST = 125  # points
 _SEARCHED = 32_000  # the size at which the best t is sought

@@ -10,7 +10,7 @@ from beltrami.convergence.claims.claim import Evidence, Run
 from beltrami.convergence.inference import judge
 from beltrami.lipschitz.graph import Graph
 from beltrami.lipschitz.minimising import lipschitz_extension
-from beltrami.manifolds.sphere import Sphere
+from beltrami.manifolds.shapes.sphere import Sphere
 
 _POLES = np.array([[0, 0, 1.0], [0, 0, -1.0]])
 _LABELS = np.array([1.0, -1.0])

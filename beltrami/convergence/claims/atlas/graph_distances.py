@@ -7,7 +7,7 @@ from beltrami.convergence.claims.atlas import entry, rate, rates
 from beltrami.convergence.claims.claim import Evidence, Run
 from beltrami.convergence.inference import judge
 from beltrami.lipschitz.graph import Graph
-from beltrami.manifolds.sphere import Sphere
+from beltrami.manifolds.shapes.sphere import Sphere
 
 _FIXED = 10
 _SOURCES = 3

@@ -10,7 +10,7 @@ from beltrami.convergence.claims.claim import Evidence, Run
 from beltrami.convergence.claims.controls import must_miss
 from beltrami.convergence.claims.errors import errors
 from beltrami.estimators.local.polynomial import LocalPolynomial
-from beltrami.manifolds.torus import Torus
+from beltrami.manifolds.shapes.torus import Torus
 
 _TORUS = Torus(2, 1)
 _SPARE = 2  # neighbours for each coefficient

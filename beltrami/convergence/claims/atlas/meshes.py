@@ -11,7 +11,7 @@ from beltrami.convergence.claims.controls import must_miss
 from beltrami.convergence.claims.proofs import limits
 from beltrami.convergence.inference import judge
 from beltrami.estimators.spectra.spectrum import Spectrum
-from beltrami.manifolds.sphere import Sphere
+from beltrami.manifolds.shapes.sphere import Sphere
 
 # The tangent of a facet's tilt in the limit, for n² bands on a cylinder of radius and height 1.
 _BULGE = np.pi**2 / 2

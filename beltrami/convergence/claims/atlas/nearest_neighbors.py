@@ -9,7 +9,7 @@ from beltrami.convergence.claims.claim import Evidence, Run
 from beltrami.convergence.claims.proofs import limits
 from beltrami.convergence.inference import judge
 from beltrami.estimators.graph_laplacian import GraphLaplacian
-from beltrami.manifolds.sphere import Sphere
+from beltrami.manifolds.shapes.sphere import Sphere
 from beltrami.plotting.panel import Panel
 
 _COUNT = 200  # k. It leaves an error of order 1/k, which the margin allows for

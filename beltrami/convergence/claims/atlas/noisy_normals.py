@@ -8,7 +8,7 @@ from beltrami.convergence.claims.atlas import entry, rate, rates
 from beltrami.convergence.claims.claim import Evidence, Run
 from beltrami.convergence.inference import judge
 from beltrami.convergence.inference.curve import Estimate
-from beltrami.manifolds.torus import Torus
+from beltrami.manifolds.shapes.torus import Torus
 
 _TORUS = Torus(2, 1)
 _NOISE = 0.02

@@ -13,7 +13,7 @@ from beltrami.convergence.claims.errors import errors
 from beltrami.convergence.claims.proofs import limits
 from beltrami.estimators.kernel.diffusion import DiffusionLaplacian
 from beltrami.estimators.kernel.point_cloud import PointCloudLaplacian
-from beltrami.manifolds.sphere import Circle, Sphere
+from beltrami.manifolds.shapes.sphere import Circle, Sphere
 
 _ORDER = 150  # of the quadrature
 _TIMES = (0.08, 0.04, 0.02, 0.01, 0.005)

@@ -9,7 +9,7 @@ from beltrami.convergence.claims.atlas import entry
 from beltrami.convergence.claims.atlas.published import compared
 from beltrami.convergence.claims.claim import Evidence, Run
 from beltrami.estimators.search.tree import Tree
-from beltrami.manifolds.sphere import Sphere
+from beltrami.manifolds.shapes.sphere import Sphere
 
 TABLE = {
     "k-NN, λ = 2": [(0.0865, 0.0082), (0.0717, 0.0056), (0.0589, 0.0037), (0.0492, 0.0033)],

@@ -11,7 +11,7 @@ from beltrami.convergence.claims.claim import Evidence, Run
 from beltrami.convergence.claims.controls import must_miss
 from beltrami.convergence.claims.errors import errors
 from beltrami.convergence.claims.proofs import limits
-from beltrami.manifolds.sphere import Circle, Sphere
+from beltrami.manifolds.shapes.sphere import Circle, Sphere
 
 _BETA = -0.5
 _TIMES = (0.016, 0.008, 0.004, 0.002)

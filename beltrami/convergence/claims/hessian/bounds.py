@@ -9,7 +9,7 @@ from beltrami.convergence.claims.hessian.patches import Patches, all_patches, de
 from beltrami.convergence.claims.proofs import fits
 from beltrami.convergence.inference import judge
 from beltrami.convergence.inference.curve import Curve
-from beltrami.manifolds.flat import Disk
+from beltrami.manifolds.shapes.flat import Disk
 from beltrami.plotting.panel import Panel
 
 

@@ -6,7 +6,7 @@ from beltrami._core.arrays import Array
 from beltrami.convergence.claims.claim import Evidence, Run, claim
 from beltrami.convergence.claims.hessian.patches import design
 from beltrami.convergence.inference import judge
-from beltrami.manifolds.flat import Disk
+from beltrami.manifolds.shapes.flat import Disk
 from beltrami.plotting.panel import Panel, Series
 
 

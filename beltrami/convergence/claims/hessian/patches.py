@@ -9,9 +9,9 @@ from scipy.spatial import KDTree
 from beltrami._core.arrays import Array
 from beltrami.convergence.claims.claim import Run
 from beltrami.convergence.claims.hessian import quadratic_fit
-from beltrami.manifolds.flat_torus import FlatTorus
 from beltrami.manifolds.function import Function
-from beltrami.manifolds.sphere import Sphere
+from beltrami.manifolds.shapes.flat_torus import FlatTorus
+from beltrami.manifolds.shapes.sphere import Sphere
 
 _CENTRES = 300
 _SIZES = {0.4: 2_000, 0.2: 8_000, 0.1: 32_000, 0.05: 128_000}  # by radius

@@ -12,10 +12,10 @@ from beltrami.convergence.claims.errors import errors
 from beltrami.convergence.claims.hessian import ASSUMPTIONS, quadratic_fit
 from beltrami.convergence.inference import judge
 from beltrami.convergence.inference.curve import Curve
-from beltrami.manifolds.flat_torus import FlatTorus
 from beltrami.manifolds.function import Function
-from beltrami.manifolds.sphere import Sphere
-from beltrami.manifolds.torus import Torus
+from beltrami.manifolds.shapes.flat_torus import FlatTorus
+from beltrami.manifolds.shapes.sphere import Sphere
+from beltrami.manifolds.shapes.torus import Torus
 from beltrami.plotting.panel import Panel
 
 _NEIGHBORS = 20

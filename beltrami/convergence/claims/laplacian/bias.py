@@ -12,8 +12,8 @@ from beltrami.convergence.claims.proofs import limits
 from beltrami.convergence.inference import judge
 from beltrami.convergence.inference.curve import Curve
 from beltrami.manifolds.manifold import Manifold
-from beltrami.manifolds.sphere import Sphere
-from beltrami.manifolds.torus import Torus
+from beltrami.manifolds.shapes.sphere import Sphere
+from beltrami.manifolds.shapes.torus import Torus
 from beltrami.plotting.panel import Panel
 
 _POINTS = 2**18

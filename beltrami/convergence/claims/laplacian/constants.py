@@ -20,8 +20,8 @@ from beltrami.estimators.graph_laplacian import GraphLaplacian
 from beltrami.estimators.kernel.diffusion import DiffusionLaplacian
 from beltrami.estimators.kernel.richardson import Richardson
 from beltrami.manifolds.function import Function
-from beltrami.manifolds.sphere import Circle, Sphere
-from beltrami.manifolds.torus import Torus
+from beltrami.manifolds.shapes.sphere import Circle, Sphere
+from beltrami.manifolds.shapes.torus import Torus
 from beltrami.plotting.panel import Panel, Series
 
 _MARGIN = 0.1  # on the measured error over the predicted one

@@ -10,8 +10,8 @@ from beltrami.convergence.inference import judge
 from beltrami.convergence.inference.curve import Curve
 from beltrami.convergence.inference.finding import Finding
 from beltrami.manifolds.manifold import Manifold
-from beltrami.manifolds.sphere import Sphere
-from beltrami.manifolds.torus import Torus
+from beltrami.manifolds.shapes.sphere import Sphere
+from beltrami.manifolds.shapes.torus import Torus
 
 _SCHEDULE = Schedule.from_alpha(1, 2)
 _MARGIN = 0.03

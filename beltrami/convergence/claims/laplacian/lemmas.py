@@ -22,9 +22,9 @@ from beltrami.convergence.claims.proofs import fluctuations, limits
 from beltrami.convergence.inference import judge
 from beltrami.convergence.inference.curve import Curve
 from beltrami.manifolds.density import Density
-from beltrami.manifolds.flat import Disk
-from beltrami.manifolds.sphere import Circle, Sphere
-from beltrami.manifolds.torus import Torus
+from beltrami.manifolds.shapes.flat import Disk
+from beltrami.manifolds.shapes.sphere import Circle, Sphere
+from beltrami.manifolds.shapes.torus import Torus
 from beltrami.plotting.panel import Panel, Series
 
 _SCHEDULE = Schedule.from_alpha(1, 2)

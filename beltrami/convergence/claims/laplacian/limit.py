@@ -8,10 +8,10 @@ from beltrami.convergence.claims.laplacian import CLOSED_AND_SMOOTH, WHOLE_POWER
 from beltrami.convergence.claims.proofs import limits
 from beltrami.convergence.inference import judge
 from beltrami.convergence.inference.curve import Curve
-from beltrami.manifolds.flat import Interval
 from beltrami.manifolds.function import Function
-from beltrami.manifolds.hemisphere import Hemisphere
-from beltrami.manifolds.sphere import Sphere
+from beltrami.manifolds.shapes.flat import Interval
+from beltrami.manifolds.shapes.hemisphere import Hemisphere
+from beltrami.manifolds.shapes.sphere import Sphere
 from beltrami.plotting.panel import Panel
 
 _POINTS = 2**16

@@ -12,8 +12,8 @@ from beltrami.convergence.claims.laplacian import CLOSED_AND_SMOOTH, definition_
 from beltrami.convergence.inference import judge
 from beltrami.convergence.inference.curve import Curve
 from beltrami.manifolds.manifold import Manifold
-from beltrami.manifolds.sphere import Circle, Sphere
-from beltrami.manifolds.torus import Torus
+from beltrami.manifolds.shapes.sphere import Circle, Sphere
+from beltrami.manifolds.shapes.torus import Torus
 from beltrami.plotting.panel import Panel, Series
 
 _SCORED = 20_000  # points are independent, so the first ones are a random subset

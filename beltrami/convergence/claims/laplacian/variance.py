@@ -11,7 +11,7 @@ from beltrami.convergence.claims.errors import errors
 from beltrami.convergence.claims.laplacian import definition_2
 from beltrami.convergence.claims.proofs import fluctuations
 from beltrami.convergence.inference import judge
-from beltrami.manifolds.sphere import Circle, Sphere
+from beltrami.manifolds.shapes.sphere import Circle, Sphere
 from beltrami.plotting.panel import Panel
 
 

@@ -8,11 +8,11 @@ from beltrami.convergence.claims.laplacian import CLOSED_AND_SMOOTH, WHOLE_POWER
 from beltrami.convergence.claims.proofs import energies
 from beltrami.convergence.inference import judge
 from beltrami.convergence.inference.curve import Curve, Estimate
-from beltrami.manifolds.ellipsoid import Ellipsoid
-from beltrami.manifolds.flat import Disk
 from beltrami.manifolds.manifold import Manifold
-from beltrami.manifolds.sphere import Sphere
-from beltrami.manifolds.torus import Torus
+from beltrami.manifolds.shapes.ellipsoid import Ellipsoid
+from beltrami.manifolds.shapes.flat import Disk
+from beltrami.manifolds.shapes.sphere import Sphere
+from beltrami.manifolds.shapes.torus import Torus
 from beltrami.plotting.panel import Panel, Series
 
 _SCHEDULE = Schedule.from_alpha(1, 2)

@@ -9,7 +9,7 @@ from beltrami._core.schedule import Schedule
 from beltrami.convergence.claims.claim import Evidence, Run, claim
 from beltrami.convergence.claims.laplacian import CLOSED_AND_SMOOTH, WHOLE_POWERS, definition_2, extrapolation
 from beltrami.convergence.inference import judge
-from beltrami.manifolds.sphere import Sphere
+from beltrami.manifolds.shapes.sphere import Sphere
 
 _SPHERE = Sphere(radius=2)
 _SCHEDULE = Schedule.from_alpha(1, 2)

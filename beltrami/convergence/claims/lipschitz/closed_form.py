@@ -21,8 +21,8 @@ from beltrami.convergence.inference.curve import Curve
 from beltrami.lipschitz.exact.dual_ascent import dual_ascent
 from beltrami.lipschitz.graph import Graph
 from beltrami.manifolds.manifold import Manifold
-from beltrami.manifolds.sphere import Circle, Sphere
-from beltrami.manifolds.torus import Torus
+from beltrami.manifolds.shapes.sphere import Circle, Sphere
+from beltrami.manifolds.shapes.torus import Torus
 from beltrami.plotting.panel import Panel, Series
 
 

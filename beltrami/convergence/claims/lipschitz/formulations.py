@@ -10,7 +10,7 @@ from beltrami.convergence.inference.curve import Estimate
 from beltrami.lipschitz.exact.certified import least_lipschitz, least_loss
 from beltrami.lipschitz.graph import Graph
 from beltrami.lipschitz.minimising import lipschitz_extension
-from beltrami.manifolds.sphere import Circle, Sphere
+from beltrami.manifolds.shapes.sphere import Circle, Sphere
 from beltrami.plotting.panel import Panel
 
 _EPSILON = 0.04

@@ -10,7 +10,7 @@ from beltrami.convergence.claims.claim import Evidence, Run, claim
 from beltrami.convergence.inference import judge
 from beltrami.convergence.inference.curve import Estimate
 from beltrami.lipschitz.graph import Graph
-from beltrami.manifolds.sphere import Sphere
+from beltrami.manifolds.shapes.sphere import Sphere
 from beltrami.plotting.panel import Panel, Series
 
 _COUNTS = (20, 80, 320)

@@ -9,7 +9,7 @@ from beltrami.convergence.claims.proofs import duality
 from beltrami.convergence.inference import judge
 from beltrami.lipschitz.models.network import TanhNetwork
 from beltrami.lipschitz.regressor import LipschitzRegressor
-from beltrami.manifolds.sphere import Circle
+from beltrami.manifolds.shapes.sphere import Circle
 from beltrami.plotting.panel import Panel
 
 _EPSILON = 0.02

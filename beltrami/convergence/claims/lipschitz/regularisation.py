@@ -9,7 +9,7 @@ from beltrami.convergence.claims.proofs import duality
 from beltrami.convergence.inference import judge
 from beltrami.estimators.kernel.point_cloud import PointCloudLaplacian
 from beltrami.lipschitz.regressor import LipschitzRegressor
-from beltrami.manifolds.sphere import Sphere
+from beltrami.manifolds.shapes.sphere import Sphere
 
 _EPSILON = 0.25
 _HEAT_TIME = 0.05

@@ -17,7 +17,7 @@ from beltrami._core.errors import NotKnownError
 from beltrami._core.formulas.parsing import exact
 from beltrami.manifolds.density import Density
 from beltrami.manifolds.function import Function
-from beltrami.manifolds.sphere import Sphere
+from beltrami.manifolds.shapes.sphere import Sphere
 
 
 class Smoothing:

@@ -1,0 +1,1 @@
+"""Compiled loops, and the cores, memory and time that they take."""

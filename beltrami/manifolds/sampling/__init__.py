@@ -1,0 +1,1 @@
+"""Ways to lay points and meshes on a manifold."""

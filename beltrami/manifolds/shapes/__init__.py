@@ -1,0 +1,1 @@
+"""The catalogue of manifolds, and the ways to make new ones from them."""
