@@ -110,7 +110,7 @@ BROKEN = {
     "5% too large": (lambda x, f: 1.05 * local(x, f), Cause.FACTOR),
     "a kernel 5% too large": (lambda x, f: 1.05 * diffusion(x, f), Cause.FACTOR),
     "not divided by t": (lambda x, f: diffusion(x, f) * 0.25 * len(x) ** -0.25, Cause.FACTOR),
-    "stiffness alone": (lambda x: -cotangents(x)[0], Cause.MASS),
+    "stiffness alone": (lambda x: -cotangents(x)[0], "a forgotten mass matrix"),
     "mass that fades": (
         lambda x: ((pair := cotangents(x))[0], pair[1] / (1 + (len(x) / 12_000) ** 2)),
         Cause.AREA,

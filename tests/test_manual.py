@@ -1,4 +1,4 @@
-"""Every example in the README and the manual runs, and every link holds.
+"""Every example in the README and the manual runs, as does every one of the last release, and every link holds.
 
 A block with a title is a file that later examples use. A command's comment may give its exit status.
 """
@@ -15,10 +15,12 @@ from pathlib import Path
 import pytest
 
 import beltrami as bt
+import beltrami.testing.strategies
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r'^```(\w+)(?: title="(.*?)")?\n(.*?)^```', re.DOTALL | re.MULTILINE)
+LAST_RELEASE = "0ef79ca"
 ELSEWHERE = ("make ", "pip ")  # CI runs the one, and test_installs.py the other
 
 
@@ -48,16 +50,9 @@ def run_commands(block, stack):
             assert done.returncode == (int(expected[1]) if expected else 0), (line, done.stdout, done.stderr)
 
 
-@pytest.mark.release
-@pytest.mark.parametrize(
-    "page",
-    [p for p in PAGES if re.search("```(python|sh)", p.read_text("utf-8"))],
-    ids=lambda page: page.name,
-)
-def test_examples_run(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def run_blocks(blocks):
     names = {"__name__": "example"}
-    for language, title, block in BLOCK.findall(page.read_text(encoding="utf-8")):
+    for language, title, block in blocks:
         if title:
             Path(title).write_text(block, encoding="utf-8")
         elif language == "python":
@@ -67,3 +62,57 @@ def test_examples_run(page, tmp_path, monkeypatch):
                 run_commands(block, stack)
     for name in [name for name in names if name.startswith("test_")]:
         names[name]()
+
+
+def examples(text):
+    return [block for block in BLOCK.findall(text) if block[1] or block[0] in ("python", "sh")]
+
+
+TODAY = {page.name: blocks for page in PAGES if (blocks := examples(page.read_text(encoding="utf-8")))}
+
+
+@pytest.mark.release
+@pytest.mark.parametrize("page", TODAY)
+def test_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run_blocks(TODAY[page])
+
+
+def git(*words):
+    if subprocess.run(["git", "cat-file", "-e", LAST_RELEASE], cwd=ROOT, capture_output=True).returncode:
+        pytest.skip("this copy lacks the history that holds the last release")
+    return subprocess.run(["git", *words], cwd=ROOT, capture_output=True, text=True, check=True).stdout
+
+
+def released_pages():
+    """Give each page of the last release's manual, up to its last example that today's manual no longer runs."""
+    known = {block for blocks in TODAY.values() for block in blocks}
+    for path in git("ls-tree", "-r", "--name-only", LAST_RELEASE, "README.md", "docs").split():
+        blocks = examples(git("show", f"{LAST_RELEASE}:{path}")) if path.endswith(".md") else []
+        if changed := [
+            number for number, block in enumerate(blocks) if block not in known and does_work(block)
+        ]:
+            yield path, blocks[: changed[-1] + 1]
+
+
+def does_work(block):
+    return not all(line.startswith(ELSEWHERE) for line in block[2].splitlines())
+
+
+@pytest.mark.release
+def test_the_last_releases_examples_still_run(tmp_path, monkeypatch):
+    for number, (path, blocks) in enumerate(released_pages()):
+        (folder := tmp_path / str(number)).mkdir()
+        monkeypatch.chdir(folder)
+        try:
+            run_blocks(blocks)
+        except Exception as error:
+            error.add_note(f"in {path} of the last release")
+            raise
+
+
+@pytest.mark.release
+def test_the_last_releases_names_are_still_there():
+    table = git("show", f"{LAST_RELEASE}:docs/reference.md").split("| Command")[0]
+    names = re.findall(r"`(\w+)`", table[table.index("|") :])
+    assert [name for name in names if not hasattr(bt, name) and not hasattr(beltrami.testing, name)] == []

@@ -1,14 +1,17 @@
 """The exceptions and the warning that the package raises on purpose."""
 
+import contextlib
+import contextvars
 import difflib
 import inspect
 import itertools
 import traceback
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 _PACKAGE = str(Path(__file__).parents[1])
+_SILENCED = contextvars.ContextVar[tuple[type[Warning], ...]]("silenced", default=())
 
 
 class InputError(ValueError):
@@ -41,9 +44,24 @@ class CostWarning(UserWarning):
 
 def warn(message: str, category: type[Warning] = ReliabilityWarning) -> None:
     """Give a warning, at the nearest line of the caller's own code."""
+    if issubclass(category, _SILENCED.get()):
+        return
     files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(inspect.currentframe()))
     depth = sum(1 for _ in itertools.takewhile(lambda name: name.startswith(_PACKAGE), files))
     warnings.warn(message, category, stacklevel=depth + 1)
+
+
+@contextlib.contextmanager
+def silenced(category: type[Warning] = ReliabilityWarning) -> Iterator[None]:
+    """Keep this package's warnings of one kind from being given, in this thread alone.
+
+    Python's own filters are one list for the whole process, which two threads cannot safely change and restore.
+    """
+    token = _SILENCED.set((*_SILENCED.get(), category))
+    try:
+        yield
+    finally:
+        _SILENCED.reset(token)
 
 
 def unknown_name(kind: str, name: object, known: Iterable[str]) -> InputError:

@@ -1,10 +1,9 @@
 """How far a trained model's constant is above the least that its graph allows."""
 
 import math
-import warnings
 from typing import NamedTuple
 
-from beltrami._core.errors import ReliabilityWarning
+from beltrami._core.errors import silenced
 from beltrami.lipschitz.exact import certified
 from beltrami.lipschitz.exact.shortest_paths import BetweenLabels
 from beltrami.lipschitz.problem import Problem
@@ -49,7 +48,7 @@ def above(constant: float, lower_bound: float) -> float:
 def measure(problem: Problem, constant: float, loss: float, typical: float) -> Gap:
     """Compare a constant with the least of any function on the graph whose loss is at most ``loss``."""
     # A solver that stops early still gives a true bound, and a function by which to tell what is far.
-    with warnings.catch_warnings(action="ignore", category=ReliabilityWarning):
+    with silenced():
         best = certified.solve(problem, loss, None, _TOLERANCE, _SOLVER_STEPS)
     fraction = above(constant, best.lower_bound)
     far = constant > max((1 + FAR) * best.lipschitz, _FLAT * typical)

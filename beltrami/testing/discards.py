@@ -1,44 +1,58 @@
 """Keeps a property test from passing on the cases that happened to be decided, and from shrinking for ever."""
 
+import inspect
 import sys
+import threading
+import traceback
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
-from weakref import WeakKeyDictionary
+from types import FrameType
 
 from beltrami.convergence.inference.finding import Finding, Verdict
 
 _FEWEST = 15  # discarded cases, before their being the majority is more than the luck of the draw
 _SHRINKS = 16  # new cases after the first refutation. Shrinking takes about ten, and each may take seconds
+_latest = threading.local()  # the tally of the last property test that ran in this thread
 
 
 @dataclass
 class _Tally:
     """What became of the cases of one run of a property test."""
 
+    run: FrameType  # Hypothesis's outermost frame, which lasts exactly as long as that run
     by_shape: defaultdict[str, Counter[Verdict]] = field(default_factory=lambda: defaultdict(Counter))
-    findings: dict[str, Finding] = field(default_factory=dict)  # by claim
-    undecided: dict[str, str] = field(
-        default_factory=dict
-    )  # the last such case of each kind of shape, in words
+    claims: set[str] = field(default_factory=set)
+    undecided: dict[str, str] = field(default_factory=dict)  # the last such case of each shape, in words
     shrinks: int = 0
 
     @property
     def verdicts(self) -> Counter[Verdict]:
         return sum(self.by_shape.values(), Counter())
 
-    def require_every_shape(self) -> None:
-        """Fail if every case of some kind of shape was discarded."""
+    def objection(self, most_examples: int) -> str:
+        """Say why the test shows nothing, if too many of its cases have been discarded.
+
+        Hypothesis does not tell when a run ends. But it stops once ``most_examples`` have passed, so the kinds of
+        shape are counted then.
+        """
+        verdicts = self.verdicts
+        discarded = verdicts[Verdict.INCONCLUSIVE]
+        if verdicts[Verdict.REFUTED]:
+            return ""
+        if discarded >= min(_FEWEST, most_examples) and discarded > verdicts[Verdict.CONFIRMED]:
+            *_, last = self.undecided.values()
+            return f"{discarded} of {verdicts.total()} cases were inconclusive, so the test shows nothing. One:\n{last}"
         for shape, words in self.undecided.items():
-            if not self.by_shape[shape][Verdict.CONFIRMED]:
-                raise AssertionError(
-                    f"no {shape} was decided, in {self.by_shape[shape].total()} tries, so the test shows nothing "
-                    f"about that kind of shape. The last:\n{words}"
+            own = self.by_shape[shape]
+            if not own[Verdict.CONFIRMED] and (
+                verdicts[Verdict.CONFIRMED] == most_examples or own.total() >= _FEWEST
+            ):
+                return (
+                    f"no {shape} was decided, in {own.total()} tries, so the test shows nothing about that kind of "
+                    f"shape. The last:\n{words}"
                 )
-
-
-_TALLIES: WeakKeyDictionary[Any, _Tally] = WeakKeyDictionary()  # of each Hypothesis test that is running
+        return ""
 
 
 def is_under_hypothesis() -> bool:
@@ -52,31 +66,26 @@ def decided(claim: str, shape: str, decide: Callable[[], Finding]) -> Finding:
     if not is_under_hypothesis():
         return decide()
     hypothesis = sys.modules["hypothesis"]
-    context = hypothesis.control.current_build_context()
-    if context.is_final:  # an explicit example, or the replay of a failure
-        return decide()
-    tally = _TALLIES.get(context.wrapped_test) or _begun(context.wrapped_test)
-    if tally.verdicts[Verdict.REFUTED] and claim not in tally.findings:
+    tally = _tally()
+    if tally.verdicts[Verdict.REFUTED] and claim not in tally.claims:
         tally.shrinks += 1
         hypothesis.assume(tally.shrinks <= _SHRINKS)
-    finding = tally.findings[claim] = decide()
+    finding = decide()
+    tally.claims.add(claim)
     tally.by_shape[shape][finding.verdict] += 1
-    if finding.verdict is not Verdict.INCONCLUSIVE:
-        return finding
-    tally.undecided[shape] = in_words(claim, finding)
-    verdicts = tally.verdicts
-    discarded = verdicts[Verdict.INCONCLUSIVE]
-    is_enough = discarded >= min(_FEWEST, hypothesis.settings().max_examples)
-    if is_enough and discarded > verdicts[Verdict.CONFIRMED] and not verdicts[Verdict.REFUTED]:
-        del _TALLIES[context.wrapped_test]
+    is_undecided = finding.verdict is Verdict.INCONCLUSIVE
+    if is_undecided:
+        tally.undecided[shape] = in_words(claim, finding)
+    if objection := tally.objection(hypothesis.settings().max_examples):
 
-        class MostlyInconclusive(hypothesis.errors.FailedHealthCheck, AssertionError):  # type: ignore[name-defined,misc]
+        class ShowsNothing(hypothesis.errors.FailedHealthCheck, AssertionError):  # type: ignore[name-defined,misc]
             """Hypothesis ends the test at a failed health check, and does not try to shrink it."""
 
-        words = f"{discarded} of {verdicts.total()} cases were inconclusive, so the test shows nothing"
-        raise MostlyInconclusive(f"{words}. The last:\n{in_words(claim, finding)}")
-    hypothesis.event("inconclusive, and discarded")
-    raise hypothesis.errors.UnsatisfiedAssumption
+        raise ShowsNothing(objection)
+    if is_undecided:
+        hypothesis.event("inconclusive, and discarded")
+        hypothesis.reject()
+    return finding
 
 
 def in_words(claim: str, finding: Finding) -> str:
@@ -84,22 +93,11 @@ def in_words(claim: str, finding: Finding) -> str:
     return f"{finding.verdict}: {claim}\n  {finding.measured}\n  {finding.reason}".rstrip()
 
 
-def _begun(test: Any) -> _Tally:
-    """Start a test's tally, and have it read when the run ends, which is when Hypothesis reports its statistics."""
-    from hypothesis.statistics import collector
-
-    tally = _TALLIES[test] = _Tally()
-    earlier: Any = collector.value
-
-    def at_the_end(statistics: dict[str, Any]) -> None:
-        collector.value = earlier
-        if earlier is not None:
-            earlier(statistics)
-        has_failed = any(
-            phase["distinct-failures"] for name, phase in statistics.items() if name.endswith("-phase")
-        )
-        if _TALLIES.pop(test, None) is tally and not has_failed:
-            tally.require_every_shape()
-
-    collector.value = at_the_end  # type: ignore[assignment]
+def _tally() -> _Tally:
+    """Give the tally of the property test that is running, and start one if it is new."""
+    frames = [frame for frame, _ in traceback.walk_stack(inspect.currentframe())]
+    *_, run = (frame for frame in frames if frame.f_globals.get("__name__", "").split(".")[0] == "hypothesis")
+    tally: _Tally | None = getattr(_latest, "tally", None)
+    if tally is None or tally.run is not run:
+        tally = _latest.tally = _Tally(run)
     return tally

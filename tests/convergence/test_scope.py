@@ -132,7 +132,7 @@ def test_a_programs_own_work_counts_against_the_time_limit(tmp_path):
     (tmp_path / "busy.py").write_text("import time\nwhile time.process_time() < 3: pass")
     program = bt.Program(f"{sys.executable} {tmp_path / 'busy.py'}")
     with pytest.raises(TimeoutError):
-        program(np.eye(3), time_limit=0.5)
+        program.run({"points": np.eye(3)}, True, 0.5)
 
 
 def test_a_quantity_of_ones_own_gets_the_test_function():

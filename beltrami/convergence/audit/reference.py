@@ -1,13 +1,12 @@
 """A local fit of a higher degree in place of the truth. It serves any dimension, and is best on clean points."""
 
 import math
-import warnings
 from dataclasses import replace
 
 import numpy as np
 
 from beltrami._core.arrays import Array, Mask
-from beltrami._core.errors import ReliabilityWarning
+from beltrami._core.errors import silenced
 from beltrami.convergence.audit.scale import unit_of_error
 from beltrami.convergence.audit.yardstick import Method, NoEstimate, Yardstick
 from beltrami.convergence.measure.fit import Inputs
@@ -29,7 +28,7 @@ def steadiest_fit(points: Array, values: Array | None, dim: int, degree: int) ->
     for trial in range(min(max(degree, 2) + 2, MAX_DEGREE), 1, -2):
         if change < _GOOD or terms(dim, trial) > min(_MOST_TERMS, len(points) // 4):
             continue
-        with warnings.catch_warnings(action="ignore", category=ReliabilityWarning):
+        with silenced():
             fit = LocalPolynomial(trial, dim=dim).fit(points, values=values)
             if fit.sweep_ is None or not fit.sweep_.change < change:
                 continue
@@ -52,7 +51,7 @@ def by_reference(
 ) -> Yardstick:
     """Take the fit's answer for the truth. It was fitted to the ``usable`` points."""
     arguments = [scan[name][usable] for name in quantity.arguments]
-    with warnings.catch_warnings(action="ignore", category=ReliabilityWarning):
+    with silenced():
         better = quantity.of_fit(fit, arguments, scan["normals"][usable] if "normals" in scan else None)
     truth = np.full((len(usable), *better.shape[1:]), np.nan)
     truth[usable] = better

@@ -1,6 +1,5 @@
 """What stands in for the truth on a real cloud, and an estimator's error by it."""
 
-import warnings
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -9,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from beltrami._core.arrays import Array, Indices, Mask
-from beltrami._core.errors import ReliabilityWarning
+from beltrami._core.errors import silenced
 from beltrami.convergence.measure.adapter import Adapter
 from beltrami.convergence.measure.fit import Inputs
 from beltrami.convergence.measure.quantity import Quantity, rms
@@ -93,7 +92,7 @@ class Yardstick:
 
     def _misses(self, adapter: Adapter, inputs: Inputs, notes: list[str]) -> tuple[Array, Any]:
         tuning = inputs["values"].squeeze() if self.has_own_values else None
-        with warnings.catch_warnings(action="ignore", category=ReliabilityWarning):
+        with silenced():
             answer, fit = adapter.run(inputs, self.dim, tuning=tuning)
         rows = np.flatnonzero(self.judged & is_known(answer))
         misses = np.full(len(answer), np.nan)

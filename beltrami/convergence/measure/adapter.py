@@ -37,9 +37,6 @@ class Form(StrEnum):
     OBJECT = "object"
 
 
-_FORMS = {form.value: form for form in Form} | {"operator": Form.MATRIX, "pair": Form.MATRIX}
-
-
 @dataclass(frozen=True)
 class Adapter:
     """An estimator of one quantity. With a ``time_limit``, all that goes wrong in it becomes a ``Failure``."""
@@ -68,7 +65,9 @@ class Adapter:
                 estimator = estimator()
             except TypeError as error:
                 raise InputError(f"pass an estimator, not its class: {error}") from None
-        kind = _form_of(estimator, quantity) if form is None else _FORMS[checks.choice(form, "form", _FORMS)]
+        kind = (
+            _form_of(estimator, quantity) if form is None else Form(checks.choice(form, "form", list(Form)))
+        )
         if kind is Form.MATRIX and not quantity.has_matrix:
             raise InputError(f"no matrix gives the {quantity.title}, so form={form!r} does not apply")
         if kind is not Form.OBJECT and not callable(estimator):

@@ -2,12 +2,13 @@
 
 import contextlib
 import traceback
-import warnings
 from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
 
-from beltrami._core.errors import InputError
+import numpy as np
+
+from beltrami._core.errors import InputError, silenced
 from beltrami.convergence.measure.deadline import Deadline, TimeIsUp, alarm, backstop
 
 _SAID = 300  # characters of an exception's message
@@ -52,7 +53,7 @@ def guard(time_limit: float | None) -> Iterator[None]:
         return
     deadline = Deadline(time_limit)
     try:
-        with warnings.catch_warnings(action="ignore"), alarm(time_limit):
+        with silenced(Warning), np.errstate(all="ignore"), alarm(time_limit):
             yield
     except Failure:
         raise

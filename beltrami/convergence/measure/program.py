@@ -15,7 +15,6 @@ from typing import Any
 import numpy as np
 import psutil
 
-from beltrami._core.arrays import Array
 from beltrami._core.errors import InputError
 from beltrami._core.jobs.fingerprint import External
 from beltrami._core.jobs.provenance import file_digest
@@ -64,10 +63,6 @@ class Program(External):
         pieces = [piece for word in self._words for piece in (word, *re.split(r"[\s=]", word))]
         paths = [shutil.which(self._words[0]), *pieces]
         return os.getcwd(), {path: file_digest(path) for path in paths if path and os.path.isfile(path)}
-
-    def __call__(self, points: Array, values: Array | None = None, *, time_limit: float | None = None) -> Any:
-        inputs = {"points": points} if values is None else {"points": points, "values": values}
-        return self.run(inputs, values is None, time_limit)
 
     def run(self, inputs: Inputs, gives_matrix: bool, time_limit: float | None) -> Any:
         """Write the inputs, run the command, and read its table or its matrix."""

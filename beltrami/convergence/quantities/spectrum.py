@@ -1,7 +1,6 @@
 """The lowest eigenvalues of minus the Laplacian, and their eigenspaces."""
 
 import math
-import warnings
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,7 +9,7 @@ from scipy import linalg, sparse
 
 from beltrami._core import checks
 from beltrami._core.arrays import Array, Indices
-from beltrami._core.errors import NotKnownError, ReliabilityWarning
+from beltrami._core.errors import NotKnownError, silenced
 from beltrami._core.machine import memory
 from beltrami.convergence.measure.case import Case
 from beltrami.convergence.measure.failures import Failure, Trouble, guard
@@ -81,7 +80,7 @@ class Spectrum(Laplacian):
             matrix = super().ask(fit, {"values": np.eye(fit.size)}, shape)
             matrix = sparse.csr_array(matrix) if np.count_nonzero(matrix) < _SPARSE * fit.size else matrix
         # Spurious modes are counted instead.
-        with guard(fit.time_limit), warnings.catch_warnings(action="ignore", category=ReliabilityWarning):
+        with guard(fit.time_limit), silenced():
             modes = fit.call(k=self.modes) if matrix is None else _solve(matrix, inputs["points"], self.modes)
             values, vectors = (np.asarray(checks.plain(part, "the estimator's answer")) for part in modes)
         if (values.shape, vectors.shape) != (wanted := ((self.modes,), (fit.size, self.modes))):

@@ -1,7 +1,6 @@
 """Which heat time a kernel Laplacian takes when it is not told."""
 
 import math
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
@@ -10,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from beltrami._core.arrays import Array
-from beltrami._core.errors import ReliabilityWarning
+from beltrami._core.errors import silenced
 from beltrami.estimators.body import Body
 from beltrami.estimators.estimator import Laplacian
 from beltrami.estimators.sweep import Sweep, unsettled, walk
@@ -39,7 +38,7 @@ def sweep_heat_time(
 
     @cache
     def single(step: int) -> Array:
-        with warnings.catch_warnings(action="ignore", category=ReliabilityWarning):
+        with silenced():
             return trial(start * 2.0**step).fit(points).laplacian(known, at=rows)
 
     def combined(step: int) -> Array:

@@ -1,6 +1,5 @@
 """Two moons with one label each, on graphs that join the moons more and more as t grows."""
 
-import warnings
 from dataclasses import dataclass
 from typing import cast
 
@@ -10,6 +9,7 @@ from sklearn.datasets import make_moons
 
 from beltrami._core import checks
 from beltrami._core.arrays import Array, Indices
+from beltrami._core.errors import silenced
 from beltrami.lipschitz import experiments
 from beltrami.lipschitz.classifier import LipschitzClassifier
 from beltrami.lipschitz.experiments.moons_penalties import reach
@@ -64,8 +64,7 @@ class Moons:
             chosen = experiments.settings(method, _EPSILON, t, self.seed)
         rows = self.reached(t)
         model = LipschitzClassifier(loss="squared", max_steps=_STEPS).set_params(**chosen)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "training stopped early")  # the budget is the same for all
+        with silenced():  # a run may stop early, since all have one budget
             model.fit(self.points[rows], self.labels[rows], _graph(self.points[rows], t))
         return cast(LipschitzClassifier, model)
 

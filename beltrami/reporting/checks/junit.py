@@ -34,6 +34,7 @@ def write_junit(result: Check | Comparison, path: str | Path) -> Path:
     root = ElementTree.Element("testsuites", name="beltrami check")
     root.extend([_suite(name, check) for name, check in named_checks(result).items()])
     _count(root)
+    del root.attrib["skipped"]  # junit-10.xsd allows it on a suite alone
     ElementTree.indent(root)
     text = legible(ElementTree.tostring(root, encoding="unicode"))
     files.writable_folder(Path(path).parent)

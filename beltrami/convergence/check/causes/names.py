@@ -9,7 +9,6 @@ class Cause(StrEnum):
     NO_ANSWER = "no answer"
     SIGN = "opposite sign"
     FACTOR = "a missing factor"
-    MASS = "a forgotten mass matrix"
     AREA = "lost area"
     DENSITY = "depends on density"
     BANDWIDTH = "does not shrink its bandwidth"

@@ -2,12 +2,11 @@
 
 import functools
 import math
-import warnings
 
 import numpy as np
 
 from beltrami._core.arrays import Array
-from beltrami._core.errors import ReliabilityWarning
+from beltrami._core.errors import silenced
 from beltrami._core.schedule import Schedule
 from beltrami.convergence.claims.claim import Evidence, Run, claim, misprint
 from beltrami.convergence.claims.errors import errors
@@ -190,7 +189,7 @@ def deviation_bound_any_t(run: Run) -> Evidence:
     from 200 samples, must not exceed that."""
     threshold = 2 / 2e-5**2 * math.sqrt(8 * math.log(2 / 0.1) / 200)  # the bound's second term is negligible
     # Isolated points are the point.
-    with warnings.catch_warnings(action="ignore", category=ReliabilityWarning):
+    with silenced():
         frequencies, bounds = _deviations(run, 200, 2e-5, np.array([threshold]), 200)
     yield judge.never_exceeds(
         f"a miss by {threshold:.2g} in {frequencies[0]:.0%} of the samples",

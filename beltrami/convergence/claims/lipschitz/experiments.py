@@ -1,11 +1,11 @@
 """The paper's two simulated experiments: two moons on its terms, and navigation on ours."""
 
-import warnings
 from dataclasses import replace
 
 import numpy as np
 
 from beltrami._core.arrays import Array
+from beltrami._core.errors import silenced
 from beltrami.convergence.claims.claim import Evidence, Gist, Run, claim
 from beltrami.convergence.inference import judge
 from beltrami.convergence.inference.curve import Estimate
@@ -103,9 +103,7 @@ def two_moons(run: Run) -> Evidence:
 
 
 def _arrivals(method: str, seed: int) -> float:
-    with warnings.catch_warnings():
-        # All methods have one budget.
-        warnings.filterwarnings("ignore", "training stopped early|the model did not reach")
+    with silenced():  # a run may stop early, since all have one budget
         return float(task.drive(task.fit(method, seed, _NAVIGATION_STEPS), seed)[1].sum())
 
 

@@ -1,7 +1,6 @@
 """One training run on a case with a closed form, and the choices that Algorithms 1 and 2 leave open."""
 
 import math
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
@@ -9,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from beltrami._core.arrays import Array
-from beltrami._core.errors import DivergedError, InputError, ReliabilityWarning
+from beltrami._core.errors import DivergedError, InputError, silenced
 from beltrami.convergence.claims.lipschitz.closed_form import Case
 from beltrami.estimators.local.stencils import monomials
 from beltrami.lipschitz.graph import Graph
@@ -120,6 +119,6 @@ def regress(task: Task, epochs: int, **settings: Any) -> Iterate:
         "max_steps": PRIMAL_STEPS * epochs,
     }
     regressor = LipschitzRegressor(task.epsilon, **(printed | settings))
-    with warnings.catch_warnings(action="ignore", category=ReliabilityWarning):  # a missed loss is judged
+    with silenced():  # a missed loss is judged
         regressor.fit(task.points, task.labels)
     return Iterate(regressor.values_, regressor.mu_, regressor.lambda_)
