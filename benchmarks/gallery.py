@@ -1,4 +1,4 @@
-"""Checks the estimators of public libraries, and writes docs/gallery.md: python benchmarks/gallery.py
+"""Checks the estimators of public libraries, and writes reports/gallery.md: python benchmarks/gallery.py
 
 Each row is measured in a process of its own, on one thread, and saved in benchmarks/.gallery/.
 """
@@ -16,11 +16,12 @@ from pathlib import Path
 
 import gallery_page
 from entries import ENTRIES, FAULTS, Entry
-from timing import DOCS, machine
+from timing import machine
 
 import beltrami as bt
 
 SAVED = Path(__file__).parent / ".gallery"
+REPORTS = Path(__file__).parents[1] / "reports"
 TRIAL_SIZES = (500, 1000, 2000)
 PATIENCE = 900  # seconds for a row, several times what the slowest takes; compiled code may hang
 THREAD_SETTINGS = (
@@ -99,7 +100,7 @@ def main():
         "--only", nargs="+", choices=jobs, metavar="NAME", help="measure these, and reuse the rest"
     )
     parser.add_argument("--resume", action="store_true", help="measure only what is not saved yet")
-    parser.add_argument("--trial", action="store_true", help="use small sizes, and leave docs/ as it is")
+    parser.add_argument("--trial", action="store_true", help="use small sizes, and leave reports/ as it is")
     parser.add_argument("--child", choices=ENTRIES, help=argparse.SUPPRESS)
     options = parser.parse_args()
     folder = SAVED / "trial" if options.trial else SAVED
@@ -121,7 +122,7 @@ def main():
         run(jobs[name], folder, options.trial)
     if missing := unsaved(jobs):
         sys.exit(f"The page is not written, since these have no result yet: {', '.join(missing)}")
-    print(f"Wrote {gallery_page.write(folder, folder if options.trial else DOCS)}")
+    print(f"Wrote {gallery_page.write(folder, folder if options.trial else REPORTS)}")
 
 
 if __name__ == "__main__":

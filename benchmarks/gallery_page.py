@@ -17,11 +17,11 @@ from beltrami.plotting.panel import Panel, Series
 
 EXACT = 1e-12  # an error below this is rounding, and has no rate
 WIDTH = 120  # of the page's prose
-DPI = 110  # enough for the manual's column, and keeps six panels small
+DPI = 110  # enough for a page's column, and keeps six panels small
 NOTHING = "–"
 PREFACE = """\
 `python benchmarks/gallery.py` put {rows} estimators from {libraries} public libraries and beltrami through
-[`check`](check.md), on the battery's surfaces with seed 0. It needs the `gallery` extra, and took {minutes:.0f}
+[`check`](../docs/check.md), on the battery's surfaces with seed 0. It needs the `gallery` extra, and took {minutes:.0f}
 minutes on {machine}. `--only NAME` measures one row again, and `--resume` redraws this page from the saved results.
 
 Each estimator runs with its defaults, or with the setting of its own examples. `benchmarks/adapters.py` and
@@ -41,10 +41,14 @@ LEGEND = [
         "Asked",
         "the modes of convergence that were required, and the tolerance if an error was allowed to level off",
     ],
-    ["Verdict", "that of the check, and its [causes](causes.md); a variance that stays counts as growing"],
+    [
+        "Verdict",
+        "that of the check, and its [causes](../docs/check.md#causes-of-failure); "
+        "a variance that stays counts as growing",
+    ],
     ["Left", "the bound on the error in the limit, for a pass, or the level at which the error rests"],
     ["Limit", "the fitted multiple of the truth; for a Laplacian, scale · p^power (Δ + drift ∇log p·∇)"],
-    ["Error", "the [quantity's error](quantities.md) on the worst case, at the largest N"],
+    ["Error", "the [quantity's error](../docs/quantities.md) on the worst case, at the largest N"],
     ["Rate", "the slope of log error on log N, on the case where it falls slowest"],
     [
         "Noise",
@@ -124,8 +128,8 @@ class Row:
         }
 
 
-def write(folder, docs):
-    """Write the page and its pictures into ``docs``, and give the page's path."""
+def write(folder, reports):
+    """Write the page and its pictures into ``reports``, and give the page's path."""
     tables = {title: [Row.load(entry, folder) for entry in entries] for title, entries in TABLES.items()}
     rows = [row for each in tables.values() for row in each]
     common_size = max(set.intersection(*(set(row.result.sizes) for row in rows if row.result)))
@@ -138,8 +142,8 @@ def write(folder, docs):
     legend = [[heading, words.format(size=common_size)] for heading, words in LEGEND]
     pointwise = [_panel(title, each, "pointwise") for title, each in tables.items()]
     laplacians = [_panel("Laplacian", tables["Laplacian"], sense) for sense in ("weak", "spectral")]
-    figures.save(figures.figure_of(pointwise), docs / "images/gallery-pointwise.png", DPI)
-    figures.save(figures.figure_of(laplacians), docs / "images/gallery-spectral.png", DPI)
+    figures.save(figures.figure_of(pointwise), reports / "images/gallery-pointwise.png", DPI)
+    figures.save(figures.figure_of(laplacians), reports / "images/gallery-spectral.png", DPI)
     parts = ["# Gallery", *map(_filled, preface.split("\n\n")), table(["Column", "Gives"], legend)]
     for title, each in tables.items():
         parts += [f"## {title}", _filled(REMARKS.get(title, "")), _table(each, common_size)]
@@ -155,7 +159,7 @@ def write(folder, docs):
     ]
     for fault in FAULTS:
         parts += _fault(fault, _run(fault, folder))
-    page = docs / "gallery.md"
+    page = reports / "gallery.md"
     page.write_text("\n\n".join(filter(None, parts)) + "\n", encoding="utf-8")
     return page
 

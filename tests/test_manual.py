@@ -18,11 +18,12 @@ import beltrami as bt
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+REPORTS = [ROOT / "reports/gallery.md", ROOT / "reports/experiments.md"]
 BLOCK = re.compile(r'^```(\w+)(?: title="(.*?)")?\n(.*?)^```', re.DOTALL | re.MULTILINE)
 ELSEWHERE = ("make ", "pip ")  # CI runs the one, and test_installs.py the other
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES + REPORTS, ids=lambda page: page.name)
 def test_links_hold(page):
     links = re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
