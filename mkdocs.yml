@@ -17,9 +17,8 @@ plugins:
           options: {show_source: false, show_root_heading: true, inherited_members: true, show_if_no_docstring: false}
 nav:
   - index.md
-  - Walk-throughs: [property-tests.md, rate-plot.md, validating.md]
+  - Guides: [property-tests.md, rate-plot.md, validating.md]
   - Topics:
-      [quantities.md, choosing.md, estimators.md, scans.md, audit.md, files.md, check.md, causes.md, ci.md,
-       gallery.md, manifolds.md, studies.md, theory.md, verdicts.md,
-       judge.md, atlas.md, lipschitz.md, experiments.md]
-  - Look-up: [methods.md, glossary.md, limits.md, performance.md, benchmarks.md, slow-paths.md, reference.md, architecture.md]
+      [quantities.md, manifolds.md, estimators.md, studies.md, theory.md, check.md, ci.md, audit.md, files.md,
+       verdicts.md, lipschitz.md]
+  - Reference: [methods.md, limits.md, benchmarks.md, reference.md, architecture.md]

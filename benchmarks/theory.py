@@ -1,4 +1,4 @@
-"""How near theory's error and best width are to the measured ones. It prints the figures of docs/theory.md."""
+"""How near theory's error and best width are to the measured ones. It prints the figures of docs/methods.md."""
 
 import itertools
 import sys
