@@ -96,12 +96,12 @@ def theory_error(run: Run) -> Evidence:
     sphere = Sphere().function("x*y + z")
     quick: dict[str, Any] = {"tolerance": 1e-2}  # as for Definition 2
     cases: tuple[tuple[str, Any, Function, str | None, int], ...] = (
-        ("circle, ν = 1", DiffusionLaplacian(0.002, 1, **quick), Circle().function("x*y + x"), "2 + y", 60),
-        ("S², ν = 1", DiffusionLaplacian(0.015, 1, **quick), sphere, None, 12),
-        ("S², ν = 0", DiffusionLaplacian(0.02, 0, **quick), sphere, "exp(z)", 40),
-        ("S², Richardson", Richardson(DiffusionLaplacian(0.03, 1, **quick)), sphere, "2 + z", 24),
-        ("torus, ε-graph", GraphLaplacian(radius=0.8), Torus(1.5, 0.75).function("x + z"), "4 + x", 24),
-        ("S³, ν = 1", DiffusionLaplacian(0.03, 1, **quick), Sphere(3).function("x1 + x2*x3"), "2 + x1", 10),
+        ("circle, ν = 1", DiffusionLaplacian(0.002, 1, **quick), Circle().function("x*y + x"), "2 + y", 400),
+        ("S², ν = 1", DiffusionLaplacian(0.015, 1, **quick), sphere, None, 32),
+        ("S², ν = 0", DiffusionLaplacian(0.02, 0, **quick), sphere, "exp(z)", 60),
+        ("S², Richardson", Richardson(DiffusionLaplacian(0.03, 1, **quick)), sphere, "2 + z", 40),
+        ("torus, ε-graph", GraphLaplacian(radius=0.8), Torus(1.5, 0.75).function("x + z"), "4 + x", 40),
+        ("S³, ν = 1", DiffusionLaplacian(0.03, 1, **quick), Sphere(3).function("x1 + x2*x3"), "2 + x1", 16),
     )
     sizes = [3000, 6000]
     series = []
