@@ -1,1 +1,4 @@
-"""Exact geometry: shapes, densities, samplers, symbolic calculus and spectra."""
+"""Manifolds whose geometry is known exactly, with functions, densities and samples on them.
+
+``submanifold.py`` says what a shape must supply, ``manifold.py`` has what users call, and ``shapes/`` is the catalogue.
+"""

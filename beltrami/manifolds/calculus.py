@@ -19,7 +19,7 @@ _FLOW_STEPS = 2
 
 @dataclass(frozen=True, eq=False)
 class Calculus:
-    """A manifold as SymPy sees it.
+    """The gradient and the divergence on one manifold, in SymPy.
 
     ``coordinates`` are the symbols that locate a point and ``position`` is that point in space. ``lift``
     turns partial derivatives with respect to the coordinates into the gradient along the manifold.
@@ -33,7 +33,7 @@ class Calculus:
 
     @classmethod
     def on_level_set(cls, symbols: Sequence[sympy.Symbol], equations: Sequence[sympy.Expr]) -> "Calculus":
-        """Where all ``equations`` vanish. Their gradients must be orthonormal there."""
+        """The calculus of the set where ``equations`` vanish. Their gradients must be orthonormal there."""
         normals = sympy.Matrix(len(equations), len(symbols), lambda i, j: equations[i].diff(symbols[j]))
         return cls(tuple(symbols), sympy.Matrix(symbols), sympy.eye(len(symbols)) - normals.T * normals)
 
@@ -44,7 +44,7 @@ class Calculus:
         return sympy.Matrix(self.axes.T).applyfunc(lambda entry: sympy.Float(entry, 17)) * self.position
 
     def placed(self, vectors: Array) -> Array:
-        """Along the last axis, in the larger space."""
+        """Carry vectors, which lie along the last axis, into the larger space."""
         return vectors if self.axes is None else vectors @ self.axes
 
     def partials(self, field: sympy.Matrix) -> sympy.Matrix:
@@ -58,8 +58,11 @@ class Calculus:
         return sympy.Add(*self.partials(field).multiply_elementwise(self.lift))
 
     def rates(self, field: sympy.Matrix) -> Callable[[Array], Array]:
-        """A function to (n, D, D) whose row i is the gradient of component i. For ``position`` it is the
-        projector onto the tangent space. The product is numerical, which keeps a large D cheap."""
+        """The derivative of a field, as a function to (n, D, D) whose row i is the gradient of component i.
+
+        For ``position`` it is the projector onto the tangent space. The product is numerical, which keeps a
+        large D cheap.
+        """
         factors = self.evaluator([*self.partials(field), *self.lift])
 
         def evaluate(coordinates: Array) -> Array:

@@ -3,21 +3,18 @@
 A hypersurface's curvatures refer to its outward normal, so that those of a sphere are positive.
 """
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 import sympy
 
 from beltrami._core.arrays import Array
-
-if TYPE_CHECKING:
-    from beltrami.manifolds.manifold import Manifold
+from beltrami.manifolds.calculus import Calculus
+from beltrami.manifolds.unit_cube.quadrature import Rule
 
 _BLOCK = 16_384  # rows at once, which keeps the temporaries in cache
 _CANCELLED = 1e-13  # a sum below this part of its terms is rounding, and is given as an exact zero
@@ -26,8 +23,20 @@ _SIDE_NODES = 4096  # of the rule that decides which side is the outer one
 _SIDE_ORDER = 64  # the most of them along one dimension
 
 
-class Bending(ABC):
-    """How a manifold bends. Only a hypersurface is asked for ``normals`` and ``principal``."""
+class Shape(Protocol):
+    """What it takes to derive the curvatures of a manifold. ``Submanifold`` describes each member."""
+
+    @property
+    def dim(self) -> int: ...
+    @property
+    def calculus(self) -> Calculus: ...
+    def _embed(self, coordinates: Array) -> Array: ...
+    def _off_poles(self, coordinates: Array) -> Array: ...
+    def _quadrature(self, order: int) -> Rule: ...
+
+
+class Curvature(ABC):
+    """The normals and curvatures of one manifold. Only a hypersurface is asked for ``normals`` and ``principal``."""
 
     @abstractmethod
     def normals(self, coordinates: Array) -> Array:
@@ -47,8 +56,8 @@ class Bending(ABC):
 
 
 @dataclass(frozen=True)
-class Homogeneous(Bending):
-    """The same curvature everywhere. As a hypersurface, it is a sphere about the origin."""
+class Homogeneous(Curvature):
+    """The curvature of a manifold that is the same everywhere. As a hypersurface, it is a sphere about the origin."""
 
     dim: int
     constant_trace_length: float = 0
@@ -67,10 +76,10 @@ class Homogeneous(Bending):
         return np.full(len(coordinates), self.constant_scalar, float)
 
 
-class FromSecondForm(Bending):
+class FromSecondForm(Curvature):
     """Derives the curvatures from the second fundamental form, and finds the outer side."""
 
-    def __init__(self, manifold: Manifold) -> None:
+    def __init__(self, manifold: Shape) -> None:
         self._manifold = manifold
 
     @abstractmethod
@@ -79,7 +88,7 @@ class FromSecondForm(Bending):
 
     @abstractmethod
     def _second_form(self, coordinates: Array) -> Array:
-        """Its components along k orthonormal vectors, in an orthonormal frame, (n, k, d, d).
+        """The second fundamental form's components along k orthonormal vectors, in an orthonormal frame, (n, k, d, d).
 
         A hypersurface has the one along ``_either_normals``.
         """
@@ -102,7 +111,7 @@ class FromSecondForm(Bending):
         return without_rounding(np.sqrt(trace_squared), np.sqrt(norm_squared))
 
     def scalar(self, coordinates: Array) -> Array:
-        """By Gauss's equation."""
+        """The scalar curvature, by Gauss's equation."""
         trace_squared, norm_squared = in_blocks(self._invariants, coordinates).T
         return without_rounding(trace_squared - norm_squared, norm_squared)
 
@@ -131,11 +140,11 @@ class FromSecondForm(Bending):
 
 
 class LevelSet(FromSecondForm):
-    """Where ``equations`` in the ambient coordinates vanish. Their gradients must be orthogonal there."""
+    """The curvature of the set where ``equations`` vanish. Their gradients must be orthogonal there."""
 
-    def __init__(self, manifold: Manifold, equations: Sequence[sympy.Expr]) -> None:
+    def __init__(self, manifold: Shape, equations: Sequence[sympy.Expr]) -> None:
         super().__init__(manifold)
-        symbols = manifold.symbols
+        symbols = manifold.calculus.coordinates
         gradients = [equation.diff(x) for equation in equations for x in symbols]
         self._shape = (-1, len(equations), len(symbols))
         self._gradients = manifold.calculus.evaluator(gradients)
@@ -153,9 +162,9 @@ class LevelSet(FromSecondForm):
 
 
 class Immersion(FromSecondForm):
-    """From the first and second derivatives of a parametrisation."""
+    """The curvature of a parametrised manifold, from its first and second derivatives."""
 
-    def __init__(self, manifold: Manifold) -> None:
+    def __init__(self, manifold: Shape) -> None:
         super().__init__(manifold)
         calculus = manifold.calculus
         first = calculus.partials(calculus.position)

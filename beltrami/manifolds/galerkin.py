@@ -1,12 +1,9 @@
 """The spectrum of a weighted Laplacian, by Galerkin's method on the polynomials of the ambient coordinates."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import linalg
@@ -18,9 +15,7 @@ from beltrami._core.machine import cost
 from beltrami.manifolds.density import Density
 from beltrami.manifolds.function import Function
 from beltrami.manifolds.sample import Sample
-
-if TYPE_CHECKING:
-    from beltrami.manifolds.manifold import Manifold
+from beltrami.manifolds.submanifold import Submanifold
 
 TOLERANCE = 1e-6  # relative, between the eigenvalues at two degrees. The higher degree is far closer still
 _DEGREES = (3, 4, 6, 9, 13, 18, 24, 32, 44, 60, 80, 110, 150)
@@ -32,7 +27,7 @@ _DEPENDENT = 1e-6  # a product with less than this outside the basis so far vani
 
 @dataclass(frozen=True, eq=False)
 class Modes:
-    """Eigenvalues in ascending ``values``. ``vectors(sample)`` gives the eigenfunctions there, as columns."""
+    """The lowest eigenvalues, ascending, and ``vectors(sample)``, which gives their eigenfunctions as columns."""
 
     values: Array
     vectors: Callable[[Sample], Array]
@@ -45,7 +40,8 @@ def modes(density: Density, limit: Limit, count: int, is_dirichlet: bool) -> Mod
     vanishing = manifold.boundary if is_dirichlet else None
     earlier = np.full(count, np.inf)
     start = time.monotonic()
-    for degree, nodes, weights in _rules(manifold):
+    for degree, coordinates, weights in _rules(manifold):
+        nodes = Sample(manifold._embed(coordinates), density, coordinates)
         # Each degree takes several times as long as the one before, so the last one's time foretells the rest.
         cost.foretell(f"the exact spectrum of {manifold}", _DEARER * (time.monotonic() - start), _REMEDY)
         start = time.monotonic()
@@ -69,13 +65,13 @@ def modes(density: Density, limit: Limit, count: int, is_dirichlet: bool) -> Mod
     )
 
 
-def _rules(manifold: Manifold) -> Iterator[tuple[int, Sample, Array]]:
+def _rules(manifold: Submanifold) -> Iterator[tuple[int, Array, Array]]:
     """Yield each affordable degree, with a rule that integrates the product of two such polynomials."""
     for degree in _DEGREES:
         order = 2 * degree + 6
         if 4 * (order * degree) ** manifold.dim * manifold.ambient_dim > _MOST_ENTRIES * manifold.dim:
             return
-        yield degree, *manifold.quadrature(order)
+        yield degree, *manifold._quadrature(order)
 
 
 @dataclass(eq=False)

@@ -3,26 +3,24 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any, Generic
 
 import numpy as np
 
 from beltrami._core.arrays import Array, Indices, Mask
-
-if TYPE_CHECKING:
-    from beltrami.manifolds.density import Density
-    from beltrami.manifolds.manifold import Manifold
+from beltrami.manifolds.density import Density
+from beltrami.manifolds.function import ManifoldT
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Sample:
+class Sample(Generic[ManifoldT]):
     """Points of a manifold, (n, D). It can stand wherever an array of points can.
 
     Under noise, ``points`` are what an estimator sees, and exact values still refer to the points before it.
     """
 
     points: Array
-    density: Density
+    density: Density[ManifoldT]
     coordinates: Array  # of the true points, as the manifold's calculus wants them
     seed: int | None = None  # where that, the size and the density are all it takes to draw it again
     outliers: Mask | None = None  # the rows that lie anywhere, and whose exact values mean nothing
@@ -30,13 +28,13 @@ class Sample:
     has_known_density: bool = True  # false for a lattice, whose vertices follow no formula
 
     @property
-    def manifold(self) -> Manifold:
+    def manifold(self) -> ManifoldT:
         return self.density.manifold
 
     def __len__(self) -> int:
         return len(self.points)
 
-    def __getitem__(self, rows: Any) -> Sample:
+    def __getitem__(self, rows: Any) -> Sample[ManifoldT]:
         """Select some rows. The faces are left behind."""
         return Sample(
             np.atleast_2d(self.points[rows, :]),
@@ -58,5 +56,5 @@ class Sample:
         return f"Sample({len(self):,} points of {self.manifold}, density {self.density})"
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        """Hypothesis and IPython would otherwise list every field."""
+        """Print the ``repr`` for Hypothesis and IPython, which would otherwise list every field."""
         printer.text(repr(self))

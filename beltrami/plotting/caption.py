@@ -1,4 +1,4 @@
-"""What results on one plot or in one table have in common, and what sets each apart."""
+"""Captions: what results on one plot or in one table have in common, and what sets each apart."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

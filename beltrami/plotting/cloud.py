@@ -1,4 +1,4 @@
-"""A cloud, coloured by a number at each point or marked where something was found."""
+"""Flat views of a scanned cloud, coloured by a number at each point or marked where something was found."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,7 +10,8 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
 from beltrami._core.arrays import Array, Indices, Mask, thinned
-from beltrami.plotting import figures, style, ticks
+from beltrami.plotting import figures
+from beltrami.plotting.axes import style, ticks
 from beltrami.plotting.panel import Panel
 
 _MOST = 60_000  # points drawn

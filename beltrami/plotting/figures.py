@@ -10,14 +10,13 @@ from matplotlib.figure import Figure
 
 from beltrami._core import checks
 from beltrami._core.saving import files
-from beltrami.plotting import legend
-from beltrami.plotting.draw import Layer as Layer
-from beltrami.plotting.draw import draw, typeset
-from beltrami.plotting.panel import Panel
-from beltrami.plotting.style import house_style
+from beltrami.plotting.axes import legend
+from beltrami.plotting.axes.curves import draw, typeset
+from beltrami.plotting.axes.style import house_style
+from beltrami.plotting.contents import Contents, Layer
 
 
-def figure_of(panels: Sequence[Panel], size: tuple[float, float] | None = None) -> Figure:
+def figure_of(panels: Sequence[Contents], size: tuple[float, float] | None = None) -> Figure:
     """Draw two panels of this size to a row. Pyplot does not know the figure, so it needs no screen."""
     columns = min(len(panels), 2)
     rows = (len(panels) + 1) // 2
@@ -37,7 +36,7 @@ def show(
     title: str | None = None,
     size: tuple[float, float] | None = None,
 ) -> Axes:
-    """Do what a result's ``plot`` does. Pyplot is involved only when there is neither a file nor an axes."""
+    """Draw the layers on one pair of axes, and save them to ``path``. With neither, pyplot makes the figure."""
     if path is not None:
         prepare(Path(path))
     with house_style(size):
@@ -59,7 +58,7 @@ def show(
 
 
 def _place_legends(figure: Figure, axes: Sequence[Axes]) -> None:
-    """Lay the figure out first, since whether a legend fits depends on the room that the axes get."""
+    """Give each pair of axes a new legend. The layout comes first, since it decides where a legend fits."""
     for ax in axes:
         if earlier := ax.get_legend():
             earlier.remove()

@@ -1,50 +1,22 @@
-"""A plot as plain data, so that it can be saved with its results and drawn again later."""
+"""A plot that can be saved with its results and drawn again later, and the ``plot`` method of every result."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import TYPE_CHECKING, Any
 
-from numpy.typing import ArrayLike
-
-from beltrami._core import checks
 from beltrami._core.errors import InputError
-from beltrami._core.saving.records import Record
-from beltrami.plotting.caption import Caption, labelled
+from beltrami.plotting.caption import labelled
+from beltrami.plotting.contents import Contents, Layer
+from beltrami.plotting.contents import Series as Series
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-@dataclass(frozen=True, eq=False)
-class Series:
-    """One curve. The styles ``data``, ``bars``, ``points`` and ``line`` take a new colour, and all but the last
-    have markers. ``fit`` is a line in the last colour, ``theory`` a dashed one in that colour, and ``guide`` a
-    broken black one. ``low`` and ``high`` bound the error bars of ``bars`` and ``points``, and otherwise a band."""
-
-    label: str
-    x: ArrayLike
-    y: ArrayLike
-    low: ArrayLike | None = None
-    high: ArrayLike | None = None
-    style: Literal["data", "bars", "points", "line", "fit", "theory", "guide"] = "data"
-
-    def __post_init__(self) -> None:
-        checks.choice(self.style, "style", get_args(Series.__annotations__["style"]))
-        shapes = []
-        for name in ("x", "y", "low", "high"):
-            if name in ("x", "y") or getattr(self, name) is not None:
-                # A plain copy can be saved, and stays as it is when the caller uses the array again.
-                part = checks.as_real(getattr(self, name), f"the series {self.label!r}").copy()
-                object.__setattr__(self, name, part)
-                shapes.append(part.shape)
-        if len(set(shapes)) > 1 or len(shapes[0]) != 1:
-            raise InputError(f"the series {self.label!r} needs lists of one length; got shapes {shapes}")
-
-
 class Drawable(ABC):
-    """Gives a result that has a panel its ``plot``."""
+    """The base of results that can be plotted. A subclass supplies ``panel``, and inherits ``plot``."""
 
     @abstractmethod
     def panel(self) -> "Panel":
@@ -71,24 +43,15 @@ class Drawable(ABC):
         """
         from beltrami.plotting import figures  # Matplotlib is slow to import
 
-        return figures.show([figures.Layer(self.panel(), label, guides, look)], path, ax, title, size)
+        return figures.show([Layer(self.panel(), label, guides, look)], path, ax, title, size)
 
 
 @dataclass(frozen=True, eq=False)
-class Panel(Record, Drawable):
+class Panel(Contents, Drawable):
     """One pair of axes. All text is literal: a dollar sign is a dollar sign.
 
     ``sizes`` are numbers of points to put the ticks at. They and the ``caption`` are not saved.
     """
-
-    title: str
-    x_label: str
-    y_label: str
-    series: list[Series]
-    log_x: bool = True
-    log_y: bool = True
-    sizes: Sequence[float] = field(default=(), kw_only=True, metadata={"plain": False})
-    caption: Caption | None = field(default=None, kw_only=True, metadata={"plain": False})
 
     def panel(self) -> "Panel":
         return self
@@ -120,7 +83,6 @@ def plot(
         )
     looks = [{} for _ in named] if colors is None else [{"color": colour} for colour in colors]
     layers = [
-        figures.Layer(result.panel(), label, guides, look)
-        for (label, result), look in zip(named, looks, strict=True)
+        Layer(result.panel(), label, guides, look) for (label, result), look in zip(named, looks, strict=True)
     ]
     return figures.show(layers, path, ax, title, size)

@@ -1,4 +1,4 @@
-"""Anyone's text, made fit for a plot, a page or an XML file."""
+"""Cleans, shortens and typesets text for a plot, a page or an XML file."""
 
 import re
 

@@ -94,7 +94,7 @@ def clouds(
     draw: st.DrawFn, manifold: AnyManifold = None, min_size: int = 100, max_size: int = 1000
 ) -> Sample:
     """Samples under any of ``densities``. One that fails prints as the call that draws it."""
-    law = draw(densities(manifold))
+    law: Density[Manifold] = draw(densities(manifold))
     return law.manifold.sample(draw(st.integers(min_size, max_size)), law, draw(st.integers(0, 2**16)))
 
 

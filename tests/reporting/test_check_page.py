@@ -18,7 +18,7 @@ from beltrami.convergence.check.laws import Law
 from beltrami.convergence.check.modes import Sense
 from beltrami.convergence.inference.finding import Finding
 from beltrami.convergence.measure.portrait import Portrait
-from beltrami.plotting import figures, shape
+from beltrami.plotting import error_map, figures
 from beltrami.reporting.checks.pictures import Pictures
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")  # a missing glyph, or axes with no room
@@ -156,7 +156,7 @@ def test_one_point_without_an_estimate_shows_through_all_others(coordinates):
     points = np.random.default_rng(0).normal(size=(1000, coordinates))
     errors = np.linspace(0, 1, len(points))
     errors[np.argmin(np.linalg.norm(points, axis=1))] = np.nan
-    figure = shape.figure_of(points, errors)
+    figure = error_map.figure_of(points, errors)
     figure.legends.clear()
     pixels = np.frombuffer(figures.rendered(figure, "rgba", 100), np.uint8).reshape(-1, 4)[:, :3] / 255
     assert np.sum(np.abs(pixels - to_rgb("#e0001b")).max(axis=1) < 0.05) > 10

@@ -12,6 +12,7 @@ from beltrami._core.arrays import Array
 from beltrami.convergence.measure.case import Case
 from beltrami.convergence.measure.quantity import Quantity
 from beltrami.convergence.measure.scoring import Scoring
+from beltrami.manifolds.manifold import Manifold
 from beltrami.manifolds.sample import Sample
 
 _PLACES = 4096
@@ -99,5 +100,5 @@ def far_apart(points: Array, count: int) -> Array:
     return np.array(chosen)
 
 
-def _true_points(sample: Sample) -> Array:
+def _true_points(sample: Sample[Manifold]) -> Array:
     return sample.manifold._embed(sample.coordinates)

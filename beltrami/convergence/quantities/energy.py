@@ -10,6 +10,7 @@ from beltrami.convergence.measure.fit import Fit, Inputs
 from beltrami.convergence.quantities.laplacian import Laplacian
 from beltrami.manifolds.density import Density
 from beltrami.manifolds.function import Function
+from beltrami.manifolds.manifold import Manifold
 from beltrami.manifolds.sample import Sample
 
 _TOLERANCE = 1e-7  # of the integral, which is far below any estimator's error
@@ -40,6 +41,6 @@ class Energy(Laplacian):
 
 
 @functools.lru_cache(maxsize=32)
-def _energy(function: Function, density: Density, power: float) -> float:
+def _energy(function: Function[Manifold], density: Density, power: float) -> float:
     weight = (density.shape.expression / density.mass) ** power
     return function.manifold.integrate(function.dot_gradient(function).expression * weight, _TOLERANCE)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from beltrami._core.arrays import Array
+from beltrami.manifolds.manifold import Manifold
 from beltrami.manifolds.sample import Sample
 from beltrami.manifolds.shapes.sphere import Sphere
 
@@ -44,7 +45,7 @@ def about(centres: Sample, radius: float, reach: float, rule: UnitBall) -> tuple
     manifold's coordinates the rays go astray. A ball's volume then differs from a flat one's by more than curvature
     allows, and it gets NaN.
     """
-    manifold = centres.manifold
+    manifold: Manifold = centres.manifold
     frames = manifold.frames(centres)
 
     def moved(vectors: Array) -> Sample:

@@ -13,6 +13,7 @@ from beltrami._core.arrays import Array
 from beltrami._core.errors import NotKnownError
 from beltrami.manifolds.density import Density
 from beltrami.manifolds.function import Function
+from beltrami.manifolds.manifold import Manifold
 from beltrami.manifolds.sample import Sample
 
 _MOST_NODES = 70_000  # at which one heat time takes about a second
@@ -48,7 +49,7 @@ class Population:
     def __init__(self, function: Function, density: Density) -> None:
         self.function = function
         self.density = density
-        self.manifold = function.manifold
+        self.manifold: Manifold = function.manifold
         self._rules: dict[int, Nodes] = {}
 
     @cached_property

@@ -1,1 +1,1 @@
-"""Bounds on a formula over whole cells, and the search for its jumps, peaks and zeros."""
+"""Bounds on a formula over whole cells, and what they show of its finest features and its jumps."""

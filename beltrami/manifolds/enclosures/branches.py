@@ -141,7 +141,7 @@ def _maximum(first: sympy.Expr, *others: sympy.Expr) -> sympy.Expr:
 
 
 def _atan2(y: sympy.Expr, x: sympy.Expr) -> sympy.Expr:
-    """By the tangent of half the angle, which is analytic on each side's half of the plane and beyond."""
+    """atan2 in branches, by the tangent of half the angle, which is analytic on each half plane and beyond."""
     radius = sympy.sqrt(x**2 + y**2)
     right = 2 * sympy.atan(y / (radius + x))
     left = sympy.pi * _branch(y, -1, 1, 1) - 2 * sympy.atan(y / (radius - x))

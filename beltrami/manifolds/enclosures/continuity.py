@@ -5,10 +5,7 @@ Those places are found first. The function is then watched over shrinking neighb
 continuous, its oscillation (the greatest value less the least) shrinks with them.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 import sympy
@@ -17,17 +14,15 @@ from beltrami._core.arrays import Array, Mask
 from beltrami._core.formulas.evaluation import evaluator
 from beltrami.manifolds.enclosures.branches import factors, in_branches, parts, switches
 from beltrami.manifolds.enclosures.elementary import elementary
-from beltrami.manifolds.enclosures.steepness import steepness
-from beltrami.manifolds.enclosures.zeros import zeros
-
-if TYPE_CHECKING:
-    from beltrami.manifolds.function import Function
+from beltrami.manifolds.enclosures.wavenumber import wavenumber
+from beltrami.manifolds.submanifold import Submanifold
+from beltrami.manifolds.unit_cube.search import zeros
 
 _RADII = np.array([1e-3, 1e-5, 1e-7, 1e-9, 1e-11])  # of the neighbourhoods, in sides of the chart
 _COARSE = 3  # how many of them serve at a double zero, which rounding places no better than 1e-8
 _NEIGHBOURS = 8  # pairs of opposite points in each
 _SCAN = 1024  # points that give the function's scale
-_GENTLE = 1000  # up to this steepness, no switch or denominator comes near zero
+_GENTLE = 1000  # up to this wavenumber, no switch or denominator comes near zero
 _PERSISTS = 0.8  # of the oscillation, from one radius to the next. For |x|^0.1 it is 0.63
 _LEVEL = 0.01  # the relative change within which an oscillation is the height of a step
 _LEAST_JUMP = 1e-9  # of the function's scale
@@ -36,23 +31,29 @@ _GROWTH = 0.25  # of the oscillation: by this much at least the values grow towa
 _OFFSET_WEIGHT = 1e-4  # of a constant offset in the scale, which keeps the least jump above its rounding
 
 
-def discontinuity(function: Function) -> str | None:
-    """Words that say how and where the function is not continuous, or None if it is."""
-    manifold = function.manifold
+def discontinuity(
+    manifold: Submanifold, expression: sympy.Expr, values: Callable[[Array], Array], uses_parameters: bool
+) -> str | None:
+    """Words that say how and where a function is not continuous, or None if it is.
+
+    Args:
+        expression: The function in the coordinates of the manifold's calculus.
+        values: The same function in NumPy.
+        uses_parameters: False if it depends only on the place in space, and so cannot jump at a seam.
+    """
     symbols = manifold.calculus.coordinates
-    formula = in_branches(function.intrinsic)
+    formula = in_branches(expression)
     suspects = list(dict.fromkeys([*switches(formula), *_denominators(formula)]))
-    if suspects and steepness(formula, manifold) <= _GENTLE:
+    if suspects and wavenumber(formula, manifold) <= _GENTLE:
         suspects = []
-    uses_parameters = bool(function.expression.free_symbols - set(manifold.symbols))
     if not suspects and not (uses_parameters and len(manifold._seams)):
         return None
 
     with np.errstate(all="ignore"):
-        watch = _Watch(function)
-        found = watch.across_seams()
+        search = _JumpSearch(manifold, values)
+        found = search.across_seams()
         for suspect in suspects:
-            found = found or watch.at_zeros_of(evaluator(symbols, [suspect]))
+            found = found or search.at_zeros_of(evaluator(symbols, [suspect]))
     return found
 
 
@@ -75,12 +76,12 @@ def _between_quartiles(values: Array) -> Array:
     return np.asarray(high - low)[..., 0]
 
 
-class _Watch:
-    """Looks at one function near given points of the unit cube."""
+class _JumpSearch:
+    """Looks for the jumps and poles of one function, near given points of the unit cube."""
 
-    def __init__(self, function: Function) -> None:
+    def __init__(self, manifold: Submanifold, function: Callable[[Array], Array]) -> None:
         self._function = function
-        self._manifold = function.manifold
+        self._manifold = manifold
         values = self._values(np.random.default_rng(0).random((_SCAN, self._manifold.dim)))
         low, middle, high = np.quantile(np.nan_to_num(values, posinf=0, neginf=0), [0.05, 0.5, 0.95])
         self._scale = high - low + _OFFSET_WEIGHT * abs(middle)
@@ -98,7 +99,9 @@ class _Watch:
         return f"jumps by {gaps[worst]:.3g} where {self._manifold} closes up, between {first} and {second}"
 
     def at_zeros_of(self, suspect: Callable[[Array], Array]) -> str | None:
-        places, sharp = zeros(lambda cube: suspect(self._manifold._cover(cube))[:, 0], self._manifold.dim)
+        places, sharp = zeros(
+            lambda cube: suspect(self._manifold._smooth_from_cube(cube))[:, 0], self._manifold.dim
+        )
         return self._near(places[sharp], _RADII) or self._near(places[~sharp], _RADII[:_COARSE])
 
     def _near(self, places: Array, radii: Array) -> str | None:
@@ -143,11 +146,11 @@ class _Watch:
 
     def _values(self, cube: Array) -> Array:
         flat = cube.reshape(-1, self._manifold.dim)
-        return self._function._unchecked(self._manifold._cover(flat)).reshape(cube.shape[:-1])
+        return self._function(self._manifold._smooth_from_cube(flat)).reshape(cube.shape[:-1])
 
     def _images(self, cube: Array) -> Array:
         flat = cube.reshape(-1, self._manifold.dim)
-        return self._manifold._position(self._manifold._cover(flat)).reshape(*cube.shape[:-1], -1)
+        return self._manifold._position(self._manifold._smooth_from_cube(flat)).reshape(*cube.shape[:-1], -1)
 
     def _name(self, cube: Array) -> str:
-        return self._manifold._name_point(self._manifold._cover(cube[None])[0])
+        return self._manifold._name_point(self._manifold._smooth_from_cube(cube[None])[0])

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import sympy
 
 from beltrami._core.arrays import Array, Mask
 from beltrami._core.errors import NotKnownError
+from beltrami.manifolds.enclosures.affine import REACH, Encloser, Enclosure, Grade, shares
 from beltrami.manifolds.enclosures.branches import in_branches, switches
-from beltrami.manifolds.enclosures.enclosure import REACH, Encloser, Enclosure, Grade, shares
-from beltrami.manifolds.integration import cuts
-from beltrami.manifolds.integration.charts import Chart
-
-if TYPE_CHECKING:
-    from beltrami.manifolds.function import Function
+from beltrami.manifolds.integration import cut_cells
+from beltrami.manifolds.submanifold import Submanifold
+from beltrami.manifolds.unit_cube.charts import Chart
 
 # The budget, which takes some seconds to spend.
 _MAX_CELLS = 300_000
@@ -76,13 +76,21 @@ class _Cells:
 class AdaptiveQuadrature:
     """The integral of one function, to ``tolerance`` times that of its absolute value."""
 
-    def __init__(self, function: Function, chart: Chart, tolerance: float) -> None:
+    def __init__(
+        self,
+        manifold: Submanifold,
+        chart: Chart,
+        expression: sympy.Expr,
+        function: Callable[[Array], Array],
+        tolerance: float,
+    ) -> None:
+        self._manifold = manifold
         self._function = function
         self._chart = chart
         self._tolerance = tolerance
         self._dim = len(chart.ranges)
         self._order = max(4, math.ceil(math.log(_HEADROOM / tolerance, _BERNSTEIN) / 2))
-        pulled = chart.pulled_back(function.intrinsic, function.manifold.calculus.coordinates)
+        pulled = chart.pulled_back(expression, manifold.calculus.coordinates)
         self._formula = in_branches(pulled * chart.element)
         self._switches = switches(self._formula)
         self._switch_values = [chart.on_cube(switch) for switch in self._switches]
@@ -90,7 +98,7 @@ class AdaptiveQuadrature:
         self._nodes_left = _MAX_NODES
 
     def integral(self) -> float:
-        """Raises ``NotKnownError``, with the cause alone, if the tolerance is out of reach."""
+        """The integral. If the tolerance is out of reach, it raises ``NotKnownError`` with the cause alone."""
         cells = self._examine(np.zeros((1, self._dim)), np.ones((1, self._dim)))
         while cells.error.sum() > (allowed := self._tolerance * cells.size.sum()):
             worst = cells.error >= max(allowed / len(cells.error), _WORTH_HALVING * cells.error.max())
@@ -115,9 +123,10 @@ class AdaptiveQuadrature:
 
     @np.errstate(all="ignore")
     def _examine(self, low: Array, high: Array) -> _Cells:
+        """Estimate the integral over each cell, and bound the error of that estimate."""
         enclose = self._encloser(low, high)
         bounds = enclose(self._formula)
-        survey = cuts.survey([enclose(switch) for switch in self._switches], *low.shape)
+        survey = cut_cells.survey([enclose(switch) for switch in self._switches], *low.shape)
         volume = np.prod((high - low) * self._chart.sides, axis=1)
         grade = np.where(np.isfinite(bounds.middle + bounds.radius), bounds.grade, Grade.OVERFLOW)
         self._require_finite(((low + high) / 2)[grade == Grade.OVERFLOW])
@@ -156,7 +165,7 @@ class AdaptiveQuadrature:
             }
         )
 
-    def _sums(self, low: Array, high: Array, survey: cuts.Cuts, rows: Any, order: int) -> Array:
+    def _sums(self, low: Array, high: Array, survey: cut_cells.Cuts, rows: Any, order: int) -> Array:
         """The integrals of the function and of its absolute value over these cells, (2, rows)."""
         sums = np.zeros((2, len(low)))
         batch = max(1, _BATCH_NODES // order**self._dim)
@@ -165,7 +174,7 @@ class AdaptiveQuadrature:
             for some in np.split(alike, range(batch, len(alike), batch)):
                 if self._nodes_left < len(some) * order**self._dim:
                     raise NotKnownError(f"it is too rough or too narrow near {self._name(low[some[0]])}")
-                nodes, weights, cells = cuts.rule(
+                nodes, weights, cells = cut_cells.rule(
                     low[some], high[some], order, axes, self._switch_values, survey.crossing[some]
                 )
                 self._nodes_left -= len(nodes)
@@ -174,7 +183,7 @@ class AdaptiveQuadrature:
         return np.asarray(self._chart.sides.prod() * sums[:, rows])
 
     def _values(self, cube: Array) -> Array:
-        return self._function._unchecked(self._chart.from_cube(cube))
+        return self._function(self._chart.from_cube(cube))
 
     def _require_finite(self, cube: Array) -> None:
         if len(cube) and (bad := ~np.isfinite(self._values(cube))).any():
@@ -186,7 +195,7 @@ class AdaptiveQuadrature:
         return NotKnownError(f"it {cause} near {self._name((cells.low + cells.high)[worst] / 2)}")
 
     def _name(self, cube: Array) -> str:
-        return self._function.manifold._name_point(self._chart.from_cube(cube[None])[0])
+        return self._manifold._name_point(self._chart.from_cube(cube[None])[0])
 
 
 def _most_blamed(blame: Array) -> Mask:

@@ -15,7 +15,8 @@ from beltrami.manifolds.curvature import unit
 from beltrami.manifolds.density import Density
 from beltrami.manifolds.sample import Sample
 from beltrami.manifolds.sampling import triangles
-from beltrami.manifolds.sampling.patches import Patch, apportion, lattice, patches_of, side
+from beltrami.manifolds.sampling.surface_patches import Patch, patches_of, side
+from beltrami.manifolds.unit_cube.grids import apportion, lattice
 
 KINDS = ("irregular", "regular", "stretched")
 FEWEST_VERTICES = 20
@@ -76,7 +77,7 @@ def _outward(patch: Patch, coordinates: Array, faces: Indices) -> Indices:
     points = manifold._embed(coordinates)
     if manifold.ambient_dim == 2:  # the plane is seen from above
         return triangles.turned_outward(np.insert(points, 2, 0, axis=1), faces, np.eye(3)[[2] * len(points)])
-    return triangles.turned_outward(points, faces, np.nan_to_num(manifold._bending.normals(coordinates)))
+    return triangles.turned_outward(points, faces, np.nan_to_num(manifold._curvature.normals(coordinates)))
 
 
 def _lattices(patches: list[Patch], size: int, stretch: float) -> list[Piece]:

@@ -6,7 +6,8 @@ import numpy as np
 
 from beltrami._core.arrays import Array
 from beltrami.manifolds.density import Density
-from beltrami.manifolds.sampling.patches import apportion, lattice, midpoints, patches_of
+from beltrami.manifolds.sampling.surface_patches import patches_of
+from beltrami.manifolds.unit_cube.grids import apportion, lattice, midpoints
 
 _NODES = 256  # on a line, between which its mass is taken to be even
 _FEWEST_LINES = 2  # on a patch; one line would be a curve

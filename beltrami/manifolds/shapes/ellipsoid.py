@@ -11,15 +11,15 @@ from beltrami._core import checks
 from beltrami._core.arrays import Array
 from beltrami._core.formulas.parsing import exact
 from beltrami.manifolds.calculus import Calculus
-from beltrami.manifolds.curvature import Bending, LevelSet
-from beltrami.manifolds.integration.charts import Chart
+from beltrami.manifolds.curvature import Curvature, LevelSet
 from beltrami.manifolds.manifold import Manifold
 from beltrami.manifolds.shapes.sphere import Sphere
+from beltrami.manifolds.unit_cube.charts import Chart
 
 
 @dataclass(frozen=True)
 class Ellipsoid(Manifold):
-    """With the semi-axes a, b and c along x, y and z."""
+    """The ellipsoid about the origin with the semi-axes a, b and c along x, y and z."""
 
     a: float = 1.5
     b: float = 1
@@ -62,7 +62,7 @@ class Ellipsoid(Manifold):
         return Chart(sphere.ranges, point, sympy.Mul(*axes) * stretch * sphere.element)
 
     @cached_property
-    def _bending(self) -> Bending:
+    def _curvature(self) -> Curvature:
         squares = [(x / exact(a)) ** 2 for x, a in zip(self.symbols, self._axes, strict=True)]
         return LevelSet(self, [sum(squares) - 1])
 

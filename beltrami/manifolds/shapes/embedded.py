@@ -12,11 +12,10 @@ from beltrami._core.arrays import Array
 from beltrami._core.errors import InputError
 from beltrami._core.formulas.parsing import Formula
 from beltrami.manifolds.calculus import Calculus
-from beltrami.manifolds.curvature import Bending, cross, upper_side
+from beltrami.manifolds.curvature import Curvature, cross, upper_side
 from beltrami.manifolds.function import Function
-from beltrami.manifolds.integration.charts import Chart
 from beltrami.manifolds.manifold import Manifold
-from beltrami.manifolds.sampling.patches import Cover
+from beltrami.manifolds.unit_cube.charts import Chart, PatchMap
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ class Embedded(Manifold):
         )
         return replace(inner, axes=self.axes if inner.axes is None else inner.axes @ self.axes)
 
-    def function(self, formula: Formula) -> Function:
+    def function(self, formula: Formula) -> Function[Manifold]:
         if isinstance(formula, Function) and formula.manifold == self.base:
             formula = self._adopt(formula.intrinsic)
         return super().function(formula)
@@ -86,8 +85,8 @@ class Embedded(Manifold):
         return self.base._grid(size)
 
     @property
-    def _covers(self) -> list[Cover]:
-        return self.base._covers
+    def _patch_maps(self) -> list[PatchMap]:
+        return self.base._patch_maps
 
     @cached_property
     def _box_chart(self) -> Chart | None:
@@ -98,7 +97,7 @@ class Embedded(Manifold):
         return self.base._seams
 
     @cached_property
-    def _bending(self) -> Bending:
+    def _curvature(self) -> Curvature:
         return _Placed(self)
 
     @property
@@ -139,11 +138,11 @@ class Embedded(Manifold):
         return ((value, self._adopt(f)) for value, f in self.base._dirichlet_eigenpairs())
 
 
-class _Placed(Bending):
-    """The bending of the base, turned with it. A base that fills its own space becomes a flat piece."""
+class _Placed(Curvature):
+    """The curvature of the base, turned with it. A base that fills its own space becomes a flat piece."""
 
     def __init__(self, manifold: Embedded) -> None:
-        self._base = manifold.base._bending
+        self._base = manifold.base._curvature
         self._axes = manifold.axes
         self._dim = manifold.dim
         self._is_flat = manifold.base.ambient_dim == manifold.dim

@@ -14,11 +14,10 @@ from beltrami._core.arrays import Array, Indices
 from beltrami._core.errors import InputError
 from beltrami._core.formulas.parsing import exact
 from beltrami.manifolds.calculus import Calculus
-from beltrami.manifolds.curvature import Bending, Homogeneous, unit
-from beltrami.manifolds.integration import quadrature
+from beltrami.manifolds.curvature import Curvature, Homogeneous, unit
 from beltrami.manifolds.manifold import Manifold
-from beltrami.manifolds.sampling import designs
-from beltrami.manifolds.sampling.patches import Cover, apportion
+from beltrami.manifolds.unit_cube import grids, quadrature
+from beltrami.manifolds.unit_cube.charts import PatchMap
 
 # A point's coordinates are its place and then its face's normal, which keeps every formula free of branches.
 _PLACE = slice(0, 3)
@@ -26,6 +25,8 @@ _NORMAL = slice(3, 6)
 
 
 class _Faceted(Manifold):
+    """A surface in R³ that is a union of rectangles."""
+
     dim: ClassVar[int] = 2
     ambient_dim: ClassVar[int] = 3
 
@@ -58,8 +59,8 @@ class _Faceted(Manifold):
         return np.hstack([places, np.broadcast_to(unit(np.cross(first, second)), places.shape)])
 
     @property
-    def _covers(self) -> list[Cover]:
-        return [Cover(partial(self._on_face, face)) for face in range(len(self._rectangles))]
+    def _patch_maps(self) -> list[PatchMap]:
+        return [PatchMap(partial(self._on_face, face)) for face in range(len(self._rectangles))]
 
     def _from_cube(self, cube: Array) -> Array:
         starts = np.append(0, self._areas.cumsum()[:-1]) / self.volume
@@ -68,13 +69,13 @@ class _Faceted(Manifold):
         return self._on_face(faces, np.column_stack([along, cube[:, 1]]))
 
     def _grid(self, size: int) -> Array:
-        counts = apportion(size, self._areas)
-        squares = {face: designs.grid(count, self._sides[face]) for face, count in enumerate(counts) if count}
+        counts = grids.apportion(size, self._areas)
+        squares = {face: grids.grid(count, self._sides[face]) for face, count in enumerate(counts) if count}
         return np.vstack([self._on_face(face, square) for face, square in squares.items()])
 
     def _quadrature(self, order: int) -> tuple[Array, Array]:
         square, weights = quadrature.product(*[quadrature.interval(order, 0, 1)] * 2)
-        nodes = np.vstack([cover.coordinates(square) for cover in self._covers])
+        nodes = np.vstack([face.coordinates(square) for face in self._patch_maps])
         return nodes, np.concatenate([area * weights for area in self._areas])
 
     def _embed(self, coordinates: Array) -> Array:
@@ -89,7 +90,7 @@ class _Faceted(Manifold):
         return np.array(feet)[misses.argmin(axis=0), np.arange(len(points))], misses.min(axis=0)
 
     @cached_property
-    def _bending(self) -> Bending:
+    def _curvature(self) -> Curvature:
         return _Flat(self.dim)
 
 
@@ -118,9 +119,9 @@ class Box(_Faceted):
         return np.array([*walls, (low, y, x), (low + z, x, y)])
 
     @property
-    def _covers(self) -> list[Cover]:
-        """The bottom and the top share all their sides with the first axes of the walls."""
-        *walls, bottom, top = super()._covers
+    def _patch_maps(self) -> list[PatchMap]:
+        """The six faces. The bottom and the top cannot stretch, since their sides meet the walls' first axes."""
+        *walls, bottom, top = super()._patch_maps
         return [*walls, bottom._replace(stretches=False), top._replace(stretches=False)]
 
     def _crease_distance(self, coordinates: Array) -> Array:

@@ -15,12 +15,14 @@ from scipy import special
 from beltrami._core import checks
 from beltrami._core.arrays import Array
 from beltrami._core.formulas.parsing import exact
-from beltrami.manifolds.integration import charts, quadrature
-from beltrami.manifolds.integration.charts import Chart
 from beltrami.manifolds.manifold import Manifold
+from beltrami.manifolds.unit_cube import charts, quadrature
+from beltrami.manifolds.unit_cube.charts import Chart
 
 
 class _Convex(Manifold):
+    """A convex set, whose geodesics are straight."""
+
     def _log(self, base: Array, points: Array) -> Array:
         return points - base
 
@@ -30,7 +32,7 @@ class _Convex(Manifold):
 
 @dataclass(frozen=True)
 class Interval(_Convex):
-    """[0, length]."""
+    """The interval [0, length]."""
 
     length: float = 1
     dim: ClassVar[int] = 1
@@ -74,7 +76,7 @@ class Interval(_Convex):
 
 @dataclass(frozen=True)
 class Disk(_Convex):
-    """About the origin of the plane."""
+    """The flat disk about the origin of the plane."""
 
     radius: float = 1
     dim: ClassVar[int] = 2

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from beltrami._core import checks
 from beltrami._core.arrays import Array
-from beltrami.manifolds.curvature import Bending, Homogeneous
-from beltrami.manifolds.integration import charts, quadrature
-from beltrami.manifolds.integration.charts import Chart
+from beltrami.manifolds.curvature import Curvature, Homogeneous
 from beltrami.manifolds.manifold import MAX_DIM, Manifold
+from beltrami.manifolds.unit_cube import charts, quadrature
+from beltrami.manifolds.unit_cube.charts import Chart
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class FlatTorus(Manifold):
         return charts.product([charts.sphere(1, sympy.S.One)] * self.dim)
 
     @cached_property
-    def _bending(self) -> Bending:
+    def _curvature(self) -> Curvature:
         return Homogeneous(self.dim, math.sqrt(self.dim))
 
     def _quadrature(self, order: int) -> tuple[Array, Array]:

@@ -30,8 +30,7 @@ def import_geomstats() -> ModuleType:
 
 
 def from_geomstats(space: Any) -> Manifold:
-    """The same Riemannian manifold as a ``Hypersphere``, ``SpecialOrthogonal`` or ``ProductManifold`` of
-    those.
+    """Our manifold for geomstats's ``Hypersphere``, ``SpecialOrthogonal`` or ``ProductManifold`` of those.
 
     Its points are geomstats's extrinsic ones, flattened and side by side. Rotations become matrices divided
     by √2, so that a turn by θ has length θ, as in geomstats. The samples are ours,

@@ -10,14 +10,17 @@ import sympy
 
 from beltrami._core.arrays import Array
 from beltrami._core.formulas.parsing import exact
-from beltrami.manifolds.integration import charts, quadrature
-from beltrami.manifolds.integration.charts import Chart
 from beltrami.manifolds.shapes.sphere import Sphere
+from beltrami.manifolds.unit_cube import charts, quadrature
+from beltrami.manifolds.unit_cube.charts import Chart
 
 
 @dataclass(frozen=True)
 class Hemisphere(Sphere):
-    """The half z ≥ 0. Neumann's modes are the harmonics that are even in z, and Dirichlet's the odd ones."""
+    """The half z ≥ 0 of a sphere.
+
+    Neumann's modes are the harmonics that are even in z, and Dirichlet's the odd ones.
+    """
 
     dim: int = field(default=2, init=False, repr=False)
 

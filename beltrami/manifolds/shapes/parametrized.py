@@ -17,12 +17,11 @@ from beltrami._core.formulas.parsing import Formula, parse
 from beltrami.manifolds.calculus import Calculus
 from beltrami.manifolds.curvature import Immersion, in_blocks
 from beltrami.manifolds.enclosures.branches import in_branches, switches
-from beltrami.manifolds.enclosures.extremes import extremes
-from beltrami.manifolds.integration import charts, quadrature
-from beltrami.manifolds.integration.charts import Chart
 from beltrami.manifolds.manifold import Manifold
-from beltrami.manifolds.shapes.seams import seams
-from beltrami.manifolds.shapes.sides import POLE_OFFSET, Sides, distance_to_faces
+from beltrami.manifolds.shapes.gluing import POLE_OFFSET, BoxFaces, distance_to_faces, seams
+from beltrami.manifolds.unit_cube import charts, quadrature
+from beltrami.manifolds.unit_cube.charts import Chart
+from beltrami.manifolds.unit_cube.search import extremes
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -64,6 +63,8 @@ class Parametrized(Manifold):
         self._check()
 
     def _check(self) -> None:
+        """Refuse a parametrisation whose metric degenerates, or which covers itself twice."""
+
         def least_stretch(cube: Array) -> Array:
             frames = self._chart(self._in_box(1e-3 + 0.998 * cube))[1] * np.diff(self._box, axis=0)
             if not np.isfinite(frames).all():
@@ -120,44 +121,44 @@ class Parametrized(Manifold):
     @property
     def _boundary(self) -> sympy.Expr | None:
         factors: list[sympy.Expr] = []
-        for (symbol, low, high), is_boundary in zip(self.ranges, self._sides.boundary, strict=True):
+        for (symbol, low, high), is_boundary in zip(self.ranges, self._faces.boundary, strict=True):
             factors += itertools.compress([symbol - low, high - symbol], is_boundary)
         return sympy.Mul(*factors) if factors else None
 
     @cached_property
-    def _sides(self) -> Sides:
-        return Sides.of(self._on_cube, self._glued, self._seams)
+    def _faces(self) -> BoxFaces:
+        return BoxFaces.of(self._on_cube, self._glued, self._seams)
 
     @property
     def is_orientable(self) -> bool:
-        return self._sides.is_orientable
+        return self._faces.is_orientable
 
     @cached_property
-    def _bending(self) -> Immersion:
+    def _curvature(self) -> Immersion:
         return Immersion(self)
 
     def _off_poles(self, coordinates: Array) -> Array:
-        if not self._sides.poles.any():
+        if not self._faces.poles.any():
             return coordinates
         low, high = self._box
-        offsets = POLE_OFFSET * (high - low) * self._sides.poles.T
+        offsets = POLE_OFFSET * (high - low) * self._faces.poles.T
         return np.asarray(np.clip(coordinates, low + offsets[0], high - offsets[1]))
 
     def _boundary_distance(self, coordinates: Array) -> Array:
-        return self._distance_to(self._sides.boundary, coordinates)
+        return self._distance_to(self._faces.boundary, coordinates)
 
     def _crease_distance(self, coordinates: Array) -> Array:
         if self._kink is not None:
             raise NotKnownError(
                 f"the distance to the creases of {self} is not known: its formulas branch where {self._kink} = 0"
             )
-        return self._distance_to(self._sides.apexes, coordinates)
+        return self._distance_to(self._faces.apexes, coordinates)
 
     def _distance_to(self, faces: Mask, coordinates: Array) -> Array:
         low, high = self._box
 
         def of_block(block: Array) -> Array:
-            steps = self._bending.frames(block)[1] / (high - low)
+            steps = self._curvature.frames(block)[1] / (high - low)
             return distance_to_faces(
                 self._on_cube, (block - low) / (high - low), steps.mT @ steps, faces, self._glued
             )
@@ -180,6 +181,7 @@ class Parametrized(Manifold):
 
     @cached_property
     def _glued(self) -> Mask:
+        """Whether the two faces of each axis are glued straight, as those of an angle are, (d,)."""
         cube, glued = np.random.default_rng(0).random((16, self.dim)), []
         for axis in np.eye(self.dim):
             faces = [self._chart(self._in_box(cube * (1 - axis) + side * axis)) for side in (0, 1)]
@@ -201,7 +203,7 @@ class Parametrized(Manifold):
         return both[:, :, 0].copy(), both[:, :, 1:]
 
     def _on_cube(self, cube: Array) -> tuple[Array, Array]:
-        """The same, with the box scaled to the unit cube."""
+        """The points and their derivatives, with the box scaled to the unit cube."""
         points, derivatives = self._chart(self._in_box(cube))
         return points, derivatives * np.diff(self._box, axis=0)
 
@@ -235,7 +237,7 @@ class Parametrized(Manifold):
         return coordinates, KDTree(self._embed(coordinates))
 
     def _invert(self, points: Array) -> tuple[Array, Array]:
-        """Gauss and Newton's method, from the nearest of many known points."""
+        """The parameters of points and their misses, by Gauss-Newton steps from the nearest of many known points."""
         (low, high), (known, tree) = self._box, self._landmarks
         coordinates = known[tree.query(points)[1]]
         for _ in range(12):
@@ -253,5 +255,5 @@ class Parametrized(Manifold):
 
 
 def _tidied(expression: sympy.Expr) -> sympy.Expr:
-    """cos² + sin² would otherwise be carried through every derivative. Long expressions take too long."""
+    """Simplify a short expression, so that cos² + sin² is not carried through every derivative."""
     return sympy.trigsimp(expression) if sympy.count_ops(expression) < 30 else expression

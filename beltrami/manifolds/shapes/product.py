@@ -13,16 +13,19 @@ from scipy import linalg
 from beltrami._core.arrays import Array
 from beltrami._core.errors import InputError
 from beltrami.manifolds.calculus import Calculus
-from beltrami.manifolds.curvature import Bending
-from beltrami.manifolds.integration import charts, quadrature
-from beltrami.manifolds.integration.charts import Chart
+from beltrami.manifolds.curvature import Curvature
 from beltrami.manifolds.manifold import Manifold
-from beltrami.manifolds.shapes import seams
+from beltrami.manifolds.shapes.gluing import SEAM_POINTS
+from beltrami.manifolds.unit_cube import charts, quadrature
+from beltrami.manifolds.unit_cube.charts import Chart
 
 
 @dataclass(frozen=True, init=False, repr=False)
 class Product(Manifold):
-    """``Product(Circle(), Interval())`` is a cylinder. The factors' ambient coordinates follow each other."""
+    """The product of manifolds, whose ambient coordinates follow each other.
+
+    ``Product(Circle(), Interval())`` is a cylinder.
+    """
 
     factors: tuple[Manifold, ...]
 
@@ -63,7 +66,7 @@ class Product(Manifold):
         )
 
     def _product(self, expressions: Iterable[sympy.Expr | None]) -> sympy.Expr:
-        """Of one expression on each factor."""
+        """The product of one expression on each factor, in this manifold's coordinates."""
         return sympy.Mul(
             *(
                 expression.xreplace(dict(zip(factor.calculus.coordinates, part.coordinates, strict=True)))
@@ -109,14 +112,14 @@ class Product(Manifold):
 
     @cached_property
     def _seams(self) -> Array:
-        """Each factor's, at random points of the others."""
+        """The seams of each factor, at random points of the others."""
         rng = np.random.default_rng(0)
         pairs = []
         start = 0
         for factor in self.factors:
             own = factor._seams
-            if 0 < len(own) < seams.POINTS:  # a curve's seam is one point
-                own = np.resize(own, (seams.POINTS, 2, factor.dim))
+            if 0 < len(own) < SEAM_POINTS:  # a curve's seam is one point
+                own = np.resize(own, (SEAM_POINTS, 2, factor.dim))
             both = np.repeat(rng.random((len(own), 1, self.dim)), 2, axis=1)
             both[:, :, start : start + factor.dim] = own
             pairs.append(both)
@@ -124,7 +127,7 @@ class Product(Manifold):
         return np.concatenate(pairs)
 
     @cached_property
-    def _bending(self) -> Bending:
+    def _curvature(self) -> Curvature:
         return _OfFactors(self)
 
     @property
@@ -161,7 +164,10 @@ class Product(Manifold):
         return self._sums([factor._dirichlet_eigenpairs() for factor in self.factors])
 
     def _sums(self, sources: list[Iterator[tuple[float, sympy.Expr]]]) -> Iterator[tuple[float, sympy.Expr]]:
-        """Eigenvalues add. Each choice of one pair a factor opens up those that go one further in some factor."""
+        """The eigenpairs of the product, ascending: the factors' eigenvalues add, and their functions multiply.
+
+        Each choice of one pair from every factor opens up those that go one further in some factor.
+        """
         known = [[next(source)] for source in sources]
         queue = [(sum(pairs[0][0] for pairs in known), (0,) * len(sources))]
         while True:
@@ -179,15 +185,18 @@ class Product(Manifold):
         return f"Product({', '.join(map(repr, self.factors))})"
 
 
-class _OfFactors(Bending):
-    """The factors bend in orthogonal spaces. In a hypersurface, all of them but one fill their own space."""
+class _OfFactors(Curvature):
+    """The curvature of a product, whose factors bend in orthogonal spaces.
+
+    In a hypersurface, all of them but one fill their own space.
+    """
 
     def __init__(self, manifold: Product) -> None:
         self._split = manifold._split
 
     def normals(self, coordinates: Array) -> Array:
         parts = [
-            factor._bending.normals(part)
+            factor._curvature.normals(part)
             if factor.ambient_dim > factor.dim
             else np.zeros((len(part), factor.dim))
             for factor, part in self._split(coordinates)
@@ -196,7 +205,7 @@ class _OfFactors(Bending):
 
     def principal(self, coordinates: Array) -> Array:
         parts = [
-            factor._bending.principal(part)
+            factor._curvature.principal(part)
             if factor.ambient_dim > factor.dim
             else np.zeros((len(part), factor.dim))
             for factor, part in self._split(coordinates)
@@ -204,9 +213,9 @@ class _OfFactors(Bending):
         return np.sort(np.hstack(parts), axis=1)
 
     def trace_length(self, coordinates: Array) -> Array:
-        lengths = [factor._bending.trace_length(part) for factor, part in self._split(coordinates)]
+        lengths = [factor._curvature.trace_length(part) for factor, part in self._split(coordinates)]
         return np.asarray(np.linalg.norm(lengths, axis=0))
 
     def scalar(self, coordinates: Array) -> Array:
-        scalars = [factor._bending.scalar(part) for factor, part in self._split(coordinates)]
+        scalars = [factor._curvature.scalar(part) for factor, part in self._split(coordinates)]
         return np.asarray(np.sum(scalars, axis=0))

@@ -15,11 +15,11 @@ from beltrami._core.arrays import Array
 from beltrami._core.errors import NotKnownError
 from beltrami._core.formulas.parsing import exact
 from beltrami.manifolds.calculus import Calculus
-from beltrami.manifolds.curvature import Bending, Homogeneous
-from beltrami.manifolds.integration import charts, quadrature
-from beltrami.manifolds.integration.charts import Chart
+from beltrami.manifolds.curvature import Curvature, Homogeneous
 from beltrami.manifolds.manifold import Manifold
 from beltrami.manifolds.shapes.sphere import Sphere, harmonics
+from beltrami.manifolds.unit_cube import charts, quadrature
+from beltrami.manifolds.unit_cube.charts import Chart
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class SpecialOrthogonal(Manifold):
 
     @cached_property
     def calculus(self) -> Calculus:
-        """The tangential part of X at R is (X - R Xᵀ R)/2."""
+        """The calculus in the matrix's entries. The tangential part of X at R is (X - R Xᵀ R)/2."""
         R, pairs = self._matrix, list(itertools.product(range(self.n), repeat=2))
         swap = sympy.Matrix([[R[i, b] * R[a, j] for a, b in pairs] for i, j in pairs])
         return Calculus(self.symbols, sympy.Matrix(self.symbols), (sympy.eye(self.n**2) - swap) / 2)
@@ -74,7 +74,7 @@ class SpecialOrthogonal(Manifold):
 
     @cached_property
     def _box_chart(self) -> Chart | None:
-        """By Euler's angles. Above SO(3) the formulas are too long to be of use."""
+        """The chart of Euler's angles. Above SO(3) there is none, since its formulas are too long to be of use."""
         if self.n > 3:
             return None
         angles = charts.parameters(self.dim)
@@ -88,8 +88,8 @@ class SpecialOrthogonal(Manifold):
         return Chart(ranges, list(exact(self.scale) * matrix[: self.n, : self.n]), element)
 
     @cached_property
-    def _bending(self) -> Bending:
-        """The entries are eigenfunctions, with ΔR = -(n - 1)R/2, and the metric is bi-invariant."""
+    def _curvature(self) -> Curvature:
+        """The constant curvature of the bi-invariant metric, under which ΔR = -(n - 1)R/2."""
         trace_length = (self.n - 1) * math.sqrt(self.n) / (2 * self.scale)
         return Homogeneous(self.dim, trace_length, self.dim * (self.n - 2) / (4 * self.scale**2))
 
@@ -100,7 +100,10 @@ class SpecialOrthogonal(Manifold):
         ), weights * self.volume / weights.sum()
 
     def _assemble(self, columns: list[Array]) -> Array:
-        """A rotation of R^k is one of R^(k-1), and then one that takes the last axis to a point of the sphere."""
+        """Build rotations from a point on each of the spheres S¹ to Sⁿ⁻¹.
+
+        A rotation of R^k is one of R^(k-1), and then one that takes the last axis to a point of the sphere.
+        """
         R = np.ones((len(columns[0]), 1, 1))
         for target in columns:
             R = np.pad(R, [(0, 0), (0, 1), (0, 1)])
@@ -124,7 +127,10 @@ class SpecialOrthogonal(Manifold):
         )
 
     def _log(self, base: Array, points: Array) -> Array:
-        """A rotation's symmetric part has its planes as eigenspaces, and its skew part turns them by sin θ."""
+        """The matrix logarithm, from the planes of the rotation.
+
+        Its symmetric part has those planes as eigenspaces, and its skew part turns them by sin θ.
+        """
         turn = self._rotations(base).mT @ self._rotations(points)
         cosines, axes = np.linalg.eigh((turn + turn.mT) / 2)
         turned = (turn - turn.mT) / 2 @ axes
@@ -147,7 +153,7 @@ class SpecialOrthogonal(Manifold):
         )
 
     def _eigenpairs(self) -> Iterator[tuple[float, sympy.Expr]]:
-        """The entries of the matrices by which rotations act on harmonics."""
+        """The eigenpairs, whose functions are the entries of the matrices by which rotations act on harmonics."""
         if self.n > 3:
             raise NotKnownError(f"the spectrum of {self} is offered only for n = 2 and 3")
         v = sympy.symbols(f"_v:{self.n}", real=True)

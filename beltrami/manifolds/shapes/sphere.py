@@ -13,10 +13,10 @@ from scipy import special
 from beltrami._core import checks
 from beltrami._core.arrays import Array
 from beltrami._core.formulas.parsing import exact
-from beltrami.manifolds.curvature import Bending, Homogeneous
-from beltrami.manifolds.integration import charts, quadrature
-from beltrami.manifolds.integration.charts import Chart
+from beltrami.manifolds.curvature import Curvature, Homogeneous
 from beltrami.manifolds.manifold import MAX_DIM, Manifold
+from beltrami.manifolds.unit_cube import charts, quadrature
+from beltrami.manifolds.unit_cube.charts import Chart
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Sphere(Manifold):
         return charts.sphere(self.dim, exact(self.radius))
 
     @cached_property
-    def _bending(self) -> Bending:
+    def _curvature(self) -> Curvature:
         return Homogeneous(self.dim, self.dim / self.radius, self.dim * (self.dim - 1) / self.radius**2)
 
     def _quadrature(self, order: int) -> tuple[Array, Array]:
@@ -69,7 +69,7 @@ class Sphere(Manifold):
         return self._stack(nodes[:, 0], nodes[:, 1:]), weights * self.radius**self.dim
 
     def _stack(self, angle: Array, heights: Array) -> Array:
-        """Each sphere is a stack of spheres of one dimension less, shrunk to fit at their height."""
+        """The points at these angles and heights. A sphere is a stack of spheres of one dimension less."""
         points = np.column_stack([np.cos(angle), np.sin(angle), heights])
         for k, height in enumerate(heights.T, start=2):
             points[:, :k] *= np.sqrt(1 - height**2)[:, None]

@@ -16,14 +16,14 @@ from beltrami.manifolds.shapes.product import Product
 
 
 class SwissRoll(Parametrized):
-    """(u cos u, v, u sin u), for u from 3π/2 to 9π/2 and v from 0 to ``height``, as in scikit-learn."""
+    """The Swiss roll of scikit-learn: (u cos u, v, u sin u), for u from 3π/2 to 9π/2 and v from 0 to ``height``."""
 
     def __init__(self, height: float = 21) -> None:
         ranges = {"u": ("3*pi/2", "9*pi/2"), "v": (0, exact(checks.positive(height, "height")))}
         super().__init__(["u*cos(u)", "v", "u*sin(u)"], ranges, f"SwissRoll(height={height})")
 
     def _check(self) -> None:
-        """It is known to be sound."""
+        """Skip the search for faults, since this parametrisation has none."""
 
     @property
     def _stretch(self) -> sympy.Expr:

@@ -12,9 +12,9 @@ from beltrami._core import checks
 from beltrami._core.arrays import Array
 from beltrami._core.errors import InputError
 from beltrami._core.formulas.parsing import exact
-from beltrami.manifolds.integration import charts, quadrature
-from beltrami.manifolds.integration.charts import Chart
 from beltrami.manifolds.manifold import Manifold
+from beltrami.manifolds.unit_cube import charts, quadrature
+from beltrami.manifolds.unit_cube.charts import Chart
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from beltrami.convergence.check.conditions import Condition
 from beltrami.convergence.check.modes import MODES
 from beltrami.convergence.check.result import Check
 from beltrami.convergence.measure.portrait import Portrait
-from beltrami.plotting import figures, shape
+from beltrami.plotting import error_map, figures
 from beltrami.plotting.panel import Panel, Series
 from beltrami.reporting.rendering import data_address
 
@@ -76,9 +76,9 @@ def _shape(portrait: Portrait) -> Picture | None:
         sentences.append(f"The largest error is {errors[known].max():.3g}.")
     if not known.all():
         sentences.append(f"No estimate at {np.sum(~known):,} of those drawn.")
-    if points.shape[1] > shape.DRAWN_COORDINATES:
+    if points.shape[1] > error_map.DRAWN_COORDINATES:
         sentences.append(f"Projected from {points.shape[1]} coordinates onto three principal axes.")
-    return Picture.of(shape.figure_of(points[placed], errors), " ".join(sentences))
+    return Picture.of(error_map.figure_of(points[placed], errors), " ".join(sentences))
 
 
 def _condition(name: str, condition: Condition) -> Picture:

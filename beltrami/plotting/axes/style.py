@@ -1,4 +1,4 @@
-"""How our figures look, wherever the user's Matplotlib settings have no opinion."""
+"""The colours, markers and Matplotlib settings of our figures. The user's own settings come first."""
 
 from contextlib import AbstractContextManager
 from typing import Any

@@ -1,4 +1,4 @@
-"""Gauss's rule on cells that a kink or a jump runs through.
+"""Cut-cell quadrature: Gauss's rule on cells that a kink or a jump runs through.
 
 The integral is taken one axis at a time, and each line is cut where a switch vanishes. The next axis is cut
 where those zeros leave through the cell's faces, and so on, which leaves only smooth pieces. This is the
@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from beltrami._core.arrays import Array, Mask
-from beltrami.manifolds.enclosures.enclosure import REACH, Enclosure, Grade, shares
-from beltrami.manifolds.integration import quadrature
+from beltrami.manifolds.enclosures.affine import REACH, Enclosure, Grade, shares
+from beltrami.manifolds.unit_cube import quadrature
 
 # By Schwarz and Pick, the rest changes a slope by at most 4/3 of its own size within the cell.
 _MONOTONE = 2
@@ -67,7 +67,7 @@ def _cuts_once(switch: Enclosure, axes: Any) -> Mask:
 
 
 def _may_meet(first: Enclosure, second: Enclosure) -> Mask:
-    """Where both vanish, so does the combination of them that is most nearly constant."""
+    """Whether two switches may vanish together. If they do, so does their most nearly constant combination."""
     ratio = np.nan_to_num((first.slopes * second.slopes).sum(axis=0) / (second.slopes**2).sum(axis=0))
     return (first + second.scaled(-ratio)).may_cross_zero
 

@@ -1,47 +1,37 @@
-"""A surface as images of the unit square, on which scan lines and meshes are laid out."""
+"""Patches of a surface, each the image of the unit square, on which scan lines and meshes are laid out."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
-from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from beltrami._core.arrays import Array
 from beltrami._core.errors import NotKnownError
-from beltrami.manifolds.enclosures.extremes import extremes
-
-if TYPE_CHECKING:
-    from beltrami.manifolds.density import Density
-    from beltrami.manifolds.manifold import Manifold
+from beltrami.manifolds.density import Density
+from beltrami.manifolds.submanifold import Submanifold
+from beltrami.manifolds.unit_cube.charts import PatchMap
+from beltrami.manifolds.unit_cube.grids import lattice, midpoints
+from beltrami.manifolds.unit_cube.search import extremes
 
 _NODES = 128  # along each axis of a table of lengths or areas
 _STEP = 1e-6  # of a finite difference
 _COINCIDENT = 1e-9  # of the patch's size
 
 
-class Cover(NamedTuple):
-    """A map from the unit square to a manifold's coordinates."""
-
-    coordinates: Callable[[Array], Array]
-    stretches: bool = True  # a stretched mesh may draw out its second axis, and still fit its neighbours
-
-
 class Patch:
-    """A cover that is turned so that any pole is on a side of its second axis, and a single one on the low side.
+    """One piece of a surface, as the image of the unit square, with its lengths and areas.
 
-    The first axis is then called along, and the second across.
+    The square is turned so that any pole is on a side of its second axis, and a single one on the low side. The
+    first axis is then called along, and the second across.
     """
 
-    def __init__(self, manifold: Manifold, cover: Cover) -> None:
+    def __init__(self, manifold: Submanifold, patch_map: PatchMap) -> None:
         self.manifold = manifold
-        self.stretches = cover.stretches
-        self.coordinates = cover.coordinates
+        self.stretches = patch_map.stretches
+        self.coordinates = patch_map.coordinates
         sides = self.side_lengths()
         poles = sides <= _COINCIDENT * sides.max()
         if poles[0].any() and not poles[1].any():
-            self.coordinates = lambda square: cover.coordinates(square[:, ::-1])
+            self.coordinates = lambda square: patch_map.coordinates(square[:, ::-1])
             poles = poles[::-1]
         if poles[1].tolist() == [False, True]:
             upright = self.coordinates
@@ -106,29 +96,18 @@ class Patch:
         return np.stack([self.points(inside + _STEP * axis) - here for axis in np.eye(2)], axis=1) / _STEP
 
 
-def patches_of(manifold: Manifold, purpose: str) -> list[Patch]:
+def patches_of(manifold: Submanifold, purpose: str) -> list[Patch]:
     """Give a surface's patches, or say that ``purpose`` needs a surface."""
     if manifold.dim != 2:
         raise NotKnownError(f"{purpose} are for surfaces, and {manifold} has dimension {manifold.dim}")
-    return manifold._patches
+    return _patches(manifold)
 
 
-def midpoints(count: int) -> Array:
-    """Give the centres of so many equal parts of the unit interval."""
-    return (np.arange(count) + 0.5) / count
-
-
-def lattice(along: Array, across: Array) -> Array:
-    """Give every pair of the two coordinates, with the second running faster."""
-    return np.stack(np.meshgrid(along, across, indexing="ij"), axis=-1).reshape(-1, 2)
+@lru_cache(maxsize=32)  # a patch keeps its tables of lengths, and every cloud of a study asks for them
+def _patches(manifold: Submanifold) -> list[Patch]:
+    return [Patch(manifold, patch_map) for patch_map in manifold._patch_maps]
 
 
 def side(axis: int, end: float, places: Array) -> Array:
     """Give points of the square on the line where this axis has the value ``end``."""
     return np.insert(places[:, None], axis, end, axis=1)
-
-
-def apportion(total: int, weights: Array) -> list[int]:
-    """Divide a count in proportion to the weights."""
-    ends = np.round(total * np.append(0, weights.cumsum()) / weights.sum())
-    return [int(count) for count in np.diff(ends)]

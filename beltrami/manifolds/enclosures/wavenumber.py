@@ -1,26 +1,21 @@
-"""How fine a formula's features can be, read from its parts and not from its values.
+"""The greatest wavenumber of a formula, which says how fine its features can be. It is read from the formula's parts.
 
 A narrow peak or step needs a part such as exp(g), 1/g or sign(g) whose argument g changes quickly on the scale
 of that function. The argument shows this everywhere, even where the peak itself is invisible.
 """
 
-from __future__ import annotations
-
 import math
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 import sympy
 
 from beltrami._core.errors import NotKnownError
+from beltrami.manifolds.enclosures.affine import Encloser, Enclosure, Grade
 from beltrami.manifolds.enclosures.branches import branch, in_branches, parts, switch_of
 from beltrami.manifolds.enclosures.elementary import elementary
-from beltrami.manifolds.enclosures.enclosure import Encloser, Enclosure, Grade
-from beltrami.manifolds.enclosures.zeros import least_size
-
-if TYPE_CHECKING:
-    from beltrami.manifolds.manifold import Manifold
+from beltrami.manifolds.submanifold import Submanifold
+from beltrami.manifolds.unit_cube.search import least_size
 
 _STEP = 1e-7  # of each coordinate's range: small enough that an enclosure's radius is a slope
 _POINTS = 512  # at which slopes are taken
@@ -28,7 +23,7 @@ _CLEAR = 1e-3  # of its slope: a switch that stays this far from zero does not v
 _LOW_POWER = 8  # the highest that makes no peak narrower than the coarsest rules see
 
 
-def steepness(expression: sympy.Expr, manifold: Manifold) -> float:
+def wavenumber(expression: sympy.Expr, manifold: Submanifold) -> float:
     """About how many of the formula's finest features fit across the manifold.
 
     It is k for sin(kx) on the unit circle, and infinite if the formula branches or is singular there.
@@ -61,7 +56,7 @@ def _can_be_steep(node: sympy.Expr) -> bool:
     return not (node.is_Pow and node.exp.is_Integer and 0 <= node.exp <= _LOW_POWER)
 
 
-def _rate(node: sympy.Expr, enclose: Encloser, manifold: Manifold) -> float:
+def _rate(node: sympy.Expr, enclose: Encloser, manifold: Submanifold) -> float:
     """The greatest slope of the node's argument, in units of the scale on which the node changes."""
     if isinstance(node, branch | sympy.floor):
         switch = switch_of(node)
@@ -84,7 +79,7 @@ def _rate(node: sympy.Expr, enclose: Encloser, manifold: Manifold) -> float:
 
 
 @lru_cache(maxsize=256)
-def _clearance(expression: sympy.Expr, point: complex, manifold: Manifold) -> float:
+def _clearance(expression: sympy.Expr, point: complex, manifold: Submanifold) -> float:
     """A distance that the expression keeps from ``point``, all over the manifold.
 
     It takes a search, since a sample never comes close to a narrow cap.
@@ -92,4 +87,4 @@ def _clearance(expression: sympy.Expr, point: complex, manifold: Manifold) -> fl
     if point.imag:
         return abs(point.imag)
     evaluate = manifold.calculus.evaluator([expression - point])
-    return least_size(lambda cube: evaluate(manifold._cover(cube))[:, 0], manifold.dim)
+    return least_size(lambda cube: evaluate(manifold._smooth_from_cube(cube))[:, 0], manifold.dim)

@@ -1,4 +1,4 @@
-"""An error, drawn on the shape where it was made."""
+"""A map of an estimator's error: the points of a shape in space, coloured by the error at each."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from beltrami._core.arrays import Array
-from beltrami.plotting import ticks
+from beltrami.plotting.axes import ticks
 
 DRAWN_COORDINATES = 3
 _SIZE = (4.0, 4.4)  # inches; three fit across a page

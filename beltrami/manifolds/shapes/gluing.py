@@ -1,17 +1,28 @@
-"""What each face of a parametrisation's box is on the manifold: boundary, pole or seam."""
+"""How the faces of a parametrisation's box are glued in space.
+
+A face is a seam if it meets another smoothly, straight or with a twist. It is a pole if it collapses to a lower
+dimension, and otherwise it is boundary.
+"""
 
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from beltrami._core.arrays import Array, Mask
 from beltrami.manifolds.curvature import unit
-from beltrami.manifolds.integration import quadrature
-from beltrami.manifolds.shapes import seams
+from beltrami.manifolds.unit_cube import quadrature
 
 OnCube = Callable[[Array], tuple[Array, Array]]  # to the images, (n, D), and their derivatives, (n, D, d)
+
+# The search for seams.
+SEAM_POINTS = 512  # on each face
+_STEPS = 8  # of Gauss and Newton's method, from the nearest of those points
+_SAME_POINT = 1e-12  # of the shape's size
+_DISTINCT = 1e-3  # of the box's side
+_RANK = 1e-9  # a derivative below this part of the shape's size is that of a collapsed face
 
 # How far inside the cube a pole's values are taken. Truncation grows with it, and rounding as it shrinks.
 POLE_OFFSET = 1e-8
@@ -23,9 +34,43 @@ _MOST = 0.9  # of a face's points must find their partners, for it to be a seam
 _PATH_ORDER = 5  # of Gauss's rule for the length of a path
 
 
+def seams(chart: OnCube, dim: int) -> Array:
+    """Pairs of distinct points on the faces of the unit cube that have the same image, (n, 2, dim)."""
+    rng = np.random.default_rng(0)
+    faces = []
+    for axis, side in itertools.product(range(dim), (0, 1)):
+        cube = rng.random((SEAM_POINTS if dim > 1 else 1, dim))
+        cube[:, axis] = side
+        images = chart(cube)[0]
+        if np.isfinite(images).all():
+            faces.append((axis, cube, images))
+    size = np.nanmax(np.ptp(chart(rng.random((SEAM_POINTS, dim)))[0], axis=0))
+
+    pairs = [np.empty((0, 2, dim))]
+    for (_, cube, images), (axis, known, known_images) in itertools.combinations_with_replacement(faces, 2):
+        # On its own face, a point's nearest neighbour is itself.
+        partners = known[
+            KDTree(known_images).query(images, k=[2 if known is cube else 1])[1][:, 0] % len(known)
+        ]
+        for _ in range(_STEPS if dim > 1 else 0):
+            here, derivatives = chart(partners)
+            along_face = np.nan_to_num(derivatives, posinf=0, neginf=0) * (np.arange(dim) != axis)
+            metric = along_face.mT @ along_face
+            damping = (_RANK * size) ** 2 + _SAME_POINT * np.trace(metric, axis1=1, axis2=2)
+            pull = along_face.mT @ (images - here)[:, :, None]
+            steps = np.linalg.solve(metric + damping[:, None, None] * np.eye(dim), pull)
+            partners = np.clip(partners + steps[:, :, 0], 0, 1)
+        meet = np.linalg.norm(chart(partners)[0] - images, axis=1) <= _SAME_POINT * (
+            size + np.abs(images).max()
+        )
+        distinct = np.abs(partners - cube).max(axis=1) > _DISTINCT
+        pairs.append(np.stack([cube, partners], axis=1)[meet & distinct])
+    return np.concatenate(pairs)
+
+
 @dataclass(frozen=True, eq=False)
-class Sides:
-    """Each mask is (d, 2): the low and the high face of each axis."""
+class BoxFaces:
+    """What each face of the box is on the manifold. A mask is (d, 2): the low and the high face of each axis."""
 
     boundary: Mask
     poles: Mask  # the faces that collapse to a lower dimension
@@ -33,7 +78,7 @@ class Sides:
     is_orientable: bool
 
     @classmethod
-    def of(cls, chart: OnCube, glued: Mask, pairs: Array) -> "Sides":
+    def of(cls, chart: OnCube, glued: Mask, pairs: Array) -> "BoxFaces":
         """Classifies the faces, given the axes that are glued straight and the ``seams``."""
         dim = len(glued)
         probes = np.random.default_rng(0).uniform(0.05, 0.95, (_PROBES, dim))
@@ -51,7 +96,7 @@ class Sides:
                 apexes[axis, side] = dim == 2 and _tangents_differ(chart, face)
                 continue
             on_face = joined[:, :, axis] == side
-            is_seam = on_face.sum() >= _MOST * (seams.POINTS if dim > 1 else 1)
+            is_seam = on_face.sum() >= _MOST * (SEAM_POINTS if dim > 1 else 1)
             boundary[axis, side] = not (glued[axis] or is_seam)
             if is_seam and reverses[on_face.any(axis=1)].mean() > 0.5:
                 is_orientable = False

@@ -1,4 +1,4 @@
-"""A legend that hides nothing."""
+"""Places the legend where it covers no curve."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.legend import Legend
 from matplotlib.transforms import Bbox, ScaledTranslation
 
-from beltrami.plotting import draw
+from beltrami.plotting.axes import curves
 
 _CORNERS: tuple[Any, ...] = ("upper right", "lower left", "upper left", "lower right")
 _CLEARANCE = 5  # points between the legend and a curve, which is a marker's radius and a little more
@@ -16,7 +16,7 @@ _TALLEST = 0.4  # of the axes' height. To make room for more above the curves wo
 
 def place(ax: Axes) -> None:
     """Put the legend in a free corner, or make room for it above the curves, or else put it below the axes."""
-    handles = draw.legend_lines(ax)
+    handles = curves.legend_lines(ax)
     if not handles:
         return
     legend = _legend(ax, handles)
@@ -38,7 +38,7 @@ def place(ax: Axes) -> None:
 def _legend(ax: Axes, handles: list[Any], **settings: Any) -> Legend:
     legend = ax.legend(handles=handles, **settings)
     for handle, text in zip(handles, legend.get_texts(), strict=False):
-        if draw.is_literal(handle):
+        if curves.is_literal(handle):
             text.set_usetex(False)
     return legend
 

@@ -34,7 +34,7 @@ class Grade(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class Enclosure:
-    """In each of n cells, the value is ``middle + Σ slopes·ε``, give or take the sum of ``rest``.
+    """An affine form: in each of n cells, the value is ``middle + Σ slopes·ε``, give or take the sum of ``rest``.
 
     ``slopes``, ``rest`` and ``blame`` have a row for each axis. ``rest`` is shared among the axes that cause
     it, and ``blame`` says, from 0 to 1, which of them must be halved to improve the grade.
@@ -140,6 +140,7 @@ def _spread(amount: Array, like: Enclosure) -> Array:
 
 
 def _apply(function: Elementary, argument: Enclosure) -> Enclosure:
+    """Encloses an elementary function of an enclosure, from its values on the rim of the argument's disc."""
     radius = argument.radius
     middle = function.evaluate(argument.middle)
     rim = function.evaluate(argument.middle + radius * _RIM)
@@ -164,14 +165,14 @@ def _apply(function: Elementary, argument: Enclosure) -> Enclosure:
 
 
 def _unknown(argument: Enclosure, grade: Grade) -> Enclosure:
-    """Stands as 1, so that the bounds on whatever it multiplies are kept."""
+    """An enclosure without bounds. It stands as 1, so that the bounds on whatever it multiplies are kept."""
     zeros = np.zeros_like(argument.slopes)
     blame = np.maximum(argument.blame, np.nan_to_num(shares(argument.radii), nan=1))
     return Enclosure(zeros[0] + 1, zeros, zeros, np.maximum(argument.grade, grade), blame)
 
 
 def _on_the_real_line(function: Elementary, argument: Enclosure) -> Enclosure:
-    """Every bounded elementary function with a singularity is monotone on each side of zero."""
+    """Bounds for real arguments near a singularity, where each of these functions is monotone on each side of 0."""
     low = argument.middle - argument.radius
     high = argument.middle + argument.radius
     values = function.evaluate(np.clip([low, np.clip(0, low, high), high], *function.domain))
@@ -181,7 +182,7 @@ def _on_the_real_line(function: Elementary, argument: Enclosure) -> Enclosure:
 
 
 def _choose(switch: Enclosure, below: Enclosure, at: Enclosure, above: Enclosure) -> Enclosure:
-    """Where the switch may change sign, the result holds every branch, continued past its own side."""
+    """Encloses a ``branch``. Where the switch may change sign, it holds every branch, continued past its side."""
     result = below.where(switch.middle < 0, above.where(switch.middle > 0, at))
     undecided = switch.may_cross_zero | (switch.grade >= Grade.POLE)
     if undecided.any():

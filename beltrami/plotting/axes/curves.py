@@ -1,7 +1,6 @@
-"""Panels on axes. Several may share one pair, and are then told apart."""
+"""Draws a panel's curves on a pair of axes, and labels them so that several panels can share the pair."""
 
 import textwrap
-from dataclasses import dataclass, field
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -11,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
-from beltrami.plotting import style, ticks
-from beltrami.plotting.caption import Caption, names_apart, shared_caption
-from beltrami.plotting.panel import Panel, Series
+from beltrami.plotting.axes import style, ticks
+from beltrami.plotting.caption import names_apart, shared_caption
+from beltrami.plotting.contents import Layer, Series
 from beltrami.plotting.text import legible, mathematics_in, shortened
 
 _MARKED = ("data", "bars", "points")
@@ -25,20 +24,6 @@ _LONGEST_TITLE = 180
 _LONGEST_ENTRY = 80
 _ENTRY_WIDTH = 48
 _LETTER = 0.58  # a letter's mean width, in font sizes, with a little to spare
-
-
-@dataclass(frozen=True, eq=False)
-class Layer:
-    """A panel, and what its caller said about how to draw it."""
-
-    panel: Panel
-    label: str | None = None
-    guides: bool = True
-    look: dict[str, Any] = field(default_factory=dict)
-
-    @property
-    def caption(self) -> Caption:
-        return self.panel.caption or Caption({"title": self.panel.title})
 
 
 _DRAWN: WeakKeyDictionary[Line2D, tuple[Layer, Series]] = WeakKeyDictionary()

@@ -1,4 +1,4 @@
-"""Points of the unit cube at which a function vanishes."""
+"""Searches of the unit cube for the extremes and the zeros of a function."""
 
 from collections.abc import Callable
 
@@ -6,6 +6,13 @@ import numpy as np
 
 from beltrami._core.arrays import Array, Mask
 
+# The random search for extremes.
+_SCAN = 16_384  # points
+_STARTS = 6  # from the lowest of them, and as many from the highest
+_TRIALS = 48  # about each start, at each radius
+_RADII = np.geomspace(0.5, 1e-15, 110)
+
+# The search for zeros.
 # The scan's points and Newton's starts: many to spread over a zero set, and few to learn whether there is one.
 # They are divided by the dimension, which the cost of a gradient grows with.
 _MANY = (32_768, 2048)
@@ -16,6 +23,27 @@ _ROUNDS = 100  # a double zero gains one bit in each
 _DIFFERENCES = (1e-10, 1e-6)  # the least and the usual step for the gradient
 _SHARP = 1e-13  # the distance from a simple zero that counts as none
 _ROUNDING = 1e-15  # of the function's greatest size: the value at a double zero that counts as none
+
+
+def extremes(function: Callable[[Array], Array], dim: int) -> tuple[float, float]:
+    """The least and the greatest value, by a scan and then a shrinking random search about its best points.
+
+    It needs no derivative. A feature that covers less than about 1/16,000 of the cube, and has no slope leading
+    to it, can be missed.
+    """
+    rng = np.random.default_rng(0)  # fixed, so that the answer is a property of the function alone
+    scan = rng.random((_SCAN, dim))
+    order = np.argsort(function(scan))
+    best = scan[np.concatenate([order[:_STARTS], order[-_STARTS:]])]
+    signs = np.repeat([[1.0], [-1.0]], _STARTS, axis=0)
+    for radius in _RADII:
+        steps = radius * rng.uniform(-1, 1, (len(best), _TRIALS, dim))
+        steps[:, 0] = 0
+        trials = np.clip(best[:, None] + steps, 0, 1)
+        values = function(trials.reshape(-1, dim)).reshape(len(best), _TRIALS)
+        best = trials[np.arange(len(best)), np.argmin(signs * values, axis=1)]
+    values = function(best)
+    return float(values.min()), float(values.max())
 
 
 def zeros(function: Callable[[Array], Array], dim: int) -> tuple[Array, Mask]:

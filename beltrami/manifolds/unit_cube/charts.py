@@ -1,8 +1,9 @@
-"""Maps from a box onto a whole manifold, as formulas, so that a function can be examined cell by cell."""
+"""Charts: maps from a box onto a whole manifold. They are formulas, so a function can be bounded cell by cell."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import sympy
@@ -24,7 +25,10 @@ def parameters(count: int) -> tuple[sympy.Symbol, ...]:
 
 @dataclass(frozen=True, eq=False)
 class Chart:
-    """The ``coordinates`` of a manifold's calculus and its volume ``element``, in ``parameters(dim)``."""
+    """A map from the box ``ranges`` onto a manifold.
+
+    It gives the ``coordinates`` of the manifold's calculus and the volume ``element``, in ``parameters(dim)``.
+    """
 
     ranges: Sequence[Range]
     coordinates: Sequence[sympy.Expr]
@@ -61,6 +65,13 @@ class Chart:
         return evaluator(self.parameters, self.coordinates)
 
 
+class PatchMap(NamedTuple):
+    """A map from the unit square to the coordinates of one piece of a surface."""
+
+    coordinates: Callable[[Array], Array]
+    stretches: bool = True  # a stretched mesh may draw out its second axis, and still fit its neighbours
+
+
 def sphere(dim: int, radius: sympy.Expr) -> Chart:
     """Spherical coordinates, with the poles on the last axis."""
     turn, *tilts = parameters(dim)
@@ -73,10 +84,12 @@ def sphere(dim: int, radius: sympy.Expr) -> Chart:
 
 
 def hemisphere(radius: sympy.Expr) -> Chart:
+    """Spherical coordinates on the half z ≥ 0."""
     return replace(sphere(2, radius), ranges=[TURN, (0, np.pi / 2)])
 
 
 def product(charts: Sequence[Chart]) -> Chart:
+    """The chart of a product, whose parameters are those of each factor in turn."""
     ranges: list[Range] = []
     coordinates: list[sympy.Expr] = []
     element = sympy.S.One

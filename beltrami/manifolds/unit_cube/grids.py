@@ -1,4 +1,4 @@
-"""Points of the unit cube that are more even than independent ones."""
+"""Regular grids in the unit cube."""
 
 import math
 from collections.abc import Callable
@@ -7,23 +7,12 @@ import numpy as np
 
 from beltrami._core.arrays import Array
 
-SAMPLINGS = ("independent", "quasi-random", "grid", "scan-lines")
-
-
-def sobol(dim: int, rng: np.random.Generator) -> Callable[[int], Array]:
-    """A function that gives at least so many further points of one scrambled sequence."""
-    from scipy.stats import qmc  # slow to import
-
-    sequence = qmc.Sobol(dim, bits=52, rng=rng)
-    return lambda count: sequence.random(1 << (count - 1).bit_length())  # it is balanced in powers of two
-
 
 def grid(count: int, sides: Array) -> Array:
-    """The centres of exactly ``count`` cells of equal volume, about as long as wide in a box with these
-    sides.
+    """The centres of exactly ``count`` cells of equal volume.
 
-    Where the count has no fitting factors, some rows hold one point more than others, and are that much
-    thicker.
+    They are about as long as wide in a box with these sides. Where the count has no fitting factors, some rows
+    hold one point more than others, and are that much thicker.
     """
     if len(sides) == 1:
         return (np.arange(count)[:, None] + 0.5) / count
@@ -39,3 +28,19 @@ def side_lengths(chart: Callable[[Array], Array], dim: int) -> Array:
     cube, step = np.random.default_rng(0).uniform(0.01, 0.99, (256, dim)), 1e-6
     moves = [np.linalg.norm(chart(cube + step * axis) - chart(cube), axis=1) for axis in np.eye(dim)]
     return np.asarray(np.median(moves, axis=1) / step)
+
+
+def midpoints(count: int) -> Array:
+    """Give the centres of so many equal parts of the unit interval."""
+    return (np.arange(count) + 0.5) / count
+
+
+def lattice(along: Array, across: Array) -> Array:
+    """Give every pair of the two coordinates, with the second running faster."""
+    return np.stack(np.meshgrid(along, across, indexing="ij"), axis=-1).reshape(-1, 2)
+
+
+def apportion(total: int, weights: Array) -> list[int]:
+    """Divide a count in proportion to the weights."""
+    ends = np.round(total * np.append(0, weights.cumsum()) / weights.sum())
+    return [int(count) for count in np.diff(ends)]
