@@ -8,6 +8,7 @@ import pytest
 from scipy import integrate, special, stats
 
 import beltrami as bt
+from beltrami.manifolds.unit_cube import quadrature
 
 CATENOID = bt.Parametrized(
     ["cosh(v)*cos(u)", "cosh(v)*sin(u)", "v"], {"u": (0, "2*pi"), "v": (-1, 1)}, "catenoid"
@@ -43,6 +44,13 @@ def functions(manifold):
 
 def test_volume(manifold):
     assert [manifold.volume, manifold.integrate(1)] == pytest.approx([VOLUMES[manifold]] * 2)
+
+
+def test_the_chart_for_rough_integrands_has_the_volume_too(manifold):
+    chart = manifold._box_chart
+    cube, weights = quadrature.product(*[quadrature.interval(40, 0, 1)] * manifold.dim)
+    volume = chart.sides.prod() * weights @ chart.on_cube(chart.element)(cube)
+    assert volume == pytest.approx(VOLUMES[manifold])
 
 
 def test_greens_identity(manifold):

@@ -109,9 +109,13 @@ class Parametrized(Manifold):
         lift = self._jacobian * self._metric.adjugate("berkowitz") / self._metric.det("berkowitz")
         return Calculus(tuple(symbol for symbol, *_ in self.ranges), sympy.Matrix(self.position), lift)
 
-    @cached_property
+    @property
     def _stretch(self) -> sympy.Expr:
-        """The volume element. Its square is a sum of squared minors, which rounding cannot take below zero."""
+        return self._volume_element
+
+    @cached_property
+    def _volume_element(self) -> sympy.Expr:
+        """√det g in the parameters. Its square is a sum of squared minors, which rounding cannot take below zero."""
         determinant = self._metric.det("berkowitz")
         if not determinant.is_nonnegative:
             rows = itertools.combinations(range(self.ambient_dim), self.dim)
@@ -219,7 +223,7 @@ class Parametrized(Manifold):
     @cached_property
     def _box_chart(self) -> Chart:
         names = dict(zip(self.calculus.coordinates, charts.parameters(self.dim), strict=True))
-        element = self._stretch.xreplace(names)
+        element = self._volume_element.xreplace(names)
         return Chart([(low, high) for low, high in self._box.T], charts.parameters(self.dim), element)
 
     @cached_property
