@@ -30,5 +30,5 @@ $(VERIFY)/installed: pyproject.toml
 
 $(TEST)/installed: pyproject.toml
 	$(PYTHON) -m venv $(TEST)
-	$(TEST)/bin/python -m pip install --quiet --editable '.[test,docs,dask,formats,geomstats]'
+	$(TEST)/bin/python -m pip install --quiet --editable '.[test,docs,dask,formats,geomstats,vtk]'
 	touch $@

@@ -30,7 +30,7 @@ CASES = {
     "read('a.off', b'OFF\\n999999999999 0 0\\n1 2 3')": "promises 999,999,999,999",
     "read('a.ply', PLY)": "promises 999,999,999,999",
     "read('a.pcd', b'FIELDS x\\nPOINTS 999999999999\\nDATA binary\\n')": "promises 999,999,999,999",
-    "read('a.npy', npy((10**12, 3)))": "promises shape",
+    "read('a.npy', npy((10**12, 3)))": "truncated",
     "read('a.csv', b'1,' * 10**6)": "the limit is 100,000",
     "read('a.csv', b'x,y\\n' + b'1' * 10**6 + b',2\\n')": "no finite number",
     "bt.Check.load(write('a.json', b'[' * 10**6))": "not JSON",

@@ -36,15 +36,15 @@ def fit(
 
     from beltrami.cli import clouds, options
     from beltrami.io import write
-    from beltrami.io.cloud import cloud_in, naming, read_table
+    from beltrami.io.cloud import naming, read_table
     from beltrami.io.labels import columns_to_learn, labels_in
     from beltrami.lipschitz.classifier import LipschitzClassifier
     from beltrami.lipschitz.regressor import LipschitzRegressor
 
     with naming(table):
-        read = read_table(table, decimal, columns, verbatim=True)
+        read = read_table(table, decimal, columns)
         wanted = read.find(target) if target else columns_to_learn(read)
-        cloud = cloud_in(read, table.suffix, columns, wanted, invalid)
+        cloud = clouds.Input.of(read, columns, wanted, invalid)
         labels, are_classes = labels_in(read, wanted, classify)
     labels = labels[cloud.rows]
     names = [read.names[column] for column in wanted]
@@ -70,12 +70,7 @@ def fit(
             fitted = LipschitzRegressor(epsilon, **settings).fit(cloud.points, labels)
             answers = fitted.values_
     results = {f"fitted_{name}": column for name, column in zip(names, answers.T, strict=True)}
-    if read.verbatim and write.keeps_cells(out):
-        write.write_beside(
-            out, _header(read, cloud.columns, results), read.verbatim, clouds.in_place(cloud, results)
-        )
-    else:
-        clouds.save(out, cloud, results)
+    clouds.save(out, cloud, results)
     labelled = int(np.count_nonzero(~read.gaps(wanted[0])[cloud.rows]))
     figures = {name: float(getattr(fitted, f"{name}_")) for name in ("loss", "lipschitz", "lower_bound")}
     if as_json:
@@ -86,12 +81,3 @@ def fit(
         f"Lipschitz constant on the graph {figures['lipschitz']:.6g}, and none can be below "
         f"{figures['lower_bound']:.6g} ({fitted.status_})\nWrote {out}"
     )
-
-
-def _header(table: Any, coordinates: list[str], results: dict[str, Any]) -> list[str]:
-    """Give the input's own names, or make some so that the output can be read again."""
-    if table.header is not None:
-        return [f"input_{name}" if name in results else name for name in table.header]
-    axes = "xyz" if len(coordinates) <= 3 else [f"x{k + 1}" for k in range(len(coordinates))]
-    named = dict(zip(coordinates, axes, strict=False))
-    return [named.get(name, f"column_{name}") for name in table.names]

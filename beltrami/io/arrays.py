@@ -1,53 +1,50 @@
 """Makes one table of a file's arrays: the points, what has a row for each, and the faces."""
 
 import re
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from beltrami._core.errors import InputError, warn
+from beltrami.io.formats.common import from_fields, with_faces
 from beltrami.io.formats.containers import Arrays
-from beltrami.io.formats.faces import triangles
-from beltrami.io.roles import POINTS, ambiguous
-from beltrami.io.table import Table
-from beltrami.io.text import MAX_COLUMNS
+from beltrami.io.roles import NORMALS, POINTS, ambiguous
+from beltrami.io.table import Columns, Table, plain_name
 
-_FACES = re.compile(r"f|t|faces?|tris?|triangles|triv|simplices|elements|cells|connectivity(list)?", re.I)
+_POLYGONS = "f|faces?|quads|polygons"
+_CELLS = f"{_POLYGONS}|t|tris?|triangles|triv|simplices|elements|cells|connectivity(?:list)?"
 _MOST_AXES = 4  # rows of an array that may hold its points as columns, or channels of an image
 _LONGER = 5  # times its height, from which such an array's width counts the points
 
 
-def table_of(arrays: Arrays, wanted: str | None) -> Table:
-    """Take the array that is ``wanted``, or is named like points, or is the only one that could be them."""
+def table_of(arrays: Arrays, wanted: Columns | None, counts_from_one: bool) -> Table:
+    """Make the table. The points are the array that is ``wanted``, or is named so, or is the only candidate."""
     usable = {
         name: a for name, a in arrays.items() if a.ndim in (1, 2, 3) and a.size and a.dtype.kind in "biuf"
     }
     if not usable:
         held = ", ".join(f"{name} {array.shape} of {array.dtype}".strip() for name, array in arrays.items())
         raise InputError(f"it holds no table of real numbers{': only ' if held else ''}{held:.200}")
-    usable = {name: _as_rows(name, array) for name, array in _without_grid(usable).items()}
-    faces = {name: array for name, array in usable.items() if name != wanted and _are_faces(name, usable)}
-    usable = {name: array for name, array in usable.items() if name not in faces}
-    size = _size(usable, wanted)
-    columns: list[NDArray[Any]] = []
-    header = []
-    groups = {}
-    for name, array in usable.items():
-        if len(array) == size:
-            if (width := array.size // size) > MAX_COLUMNS:
-                raise InputError(f"the array {name} has {width:,} columns; the limit is {MAX_COLUMNS:,}")
-            if array.ndim == 2:
-                groups[name] = list(range(len(columns), len(columns) + width))
-            header += [name] if array.ndim == 1 else [f"{name}_{k + 1}" for k in range(width)]
-            columns += list(array.reshape(size, -1).T.astype(float))
-    table = Table(columns) if "" in usable else Table(columns, header, arrays=groups)
-    if len(faces) != 1:
-        return table
-    (corners,) = faces.values()
-    is_from_one = corners.min() > 0 and corners.max() == size
-    return replace(table, faces=triangles(corners.astype(np.intp) - is_from_one, size))
+    usable = {name: _as_rows(name, array, bool(wanted)) for name, array in _without_grid(usable).items()}
+    cells = [name for name in usable if name != wanted and _are_cells(name, usable)]
+    size = _size({name: array for name, array in usable.items() if name not in cells}, wanted)
+    fields = {name: array for name, array in usable.items() if len(array) == size and name not in cells}
+    fields |= {name: a for name, a in arrays.items() if a.dtype.kind == "U" and a.shape == (size,)}
+    # Four corners may be a tetrahedron's.
+    faces = [name for name in cells if usable[name].shape[1] == 3 or re.fullmatch(_POLYGONS, name.lower())][
+        :1
+    ]
+    for name in usable.keys() - {*fields, *faces}:
+        if name in cells or (
+            usable[name].ndim == 2 and re.fullmatch(f"{_CELLS}|{NORMALS}", plain_name(name))
+        ):
+            warn(f"the array {name} cannot be the faces or normals of these {size:,} points, and is left out")
+    if not faces:
+        return from_fields(fields)
+    corners = usable[faces[0]].astype(float)
+    is_from_one = corners.min() > 0 and (counts_from_one or corners.max() == size)
+    return with_faces(from_fields(fields), corners - is_from_one)
 
 
 def is_lying(shape: tuple[int, ...]) -> bool:
@@ -71,14 +68,15 @@ def _without_grid(arrays: Arrays) -> Arrays:
     return {name: array.ravel() if array.shape == z.shape else array for name, array in arrays.items()}
 
 
-def _as_rows(name: str, array: NDArray[Any]) -> NDArray[Any]:
+def _as_rows(name: str, array: NDArray[Any], is_chosen: bool) -> NDArray[Any]:
+    """Give an array a row for each point."""
     called = f"the array {name}".strip()
     if array.ndim == 3 and array.shape[2] > _MOST_AXES >= array.shape[0] > 1:
         warn(f"{called} has shape {array.shape}, so its first axis is taken for the coordinates")
         return array.reshape(len(array), -1).T
     if array.ndim == 3 and (array.shape[2] <= _MOST_AXES or not name or POINTS.fullmatch(name)):
-        if array.shape[2] > _MOST_AXES:
-            warn(f"{called} has shape {array.shape}, so its last axis is taken for the coordinates")
+        if array.shape[2] > _MOST_AXES and not is_chosen:
+            raise ambiguous(f"{called} has shape {array.shape}, and its last axis may hold values too")
         return array.reshape(-1, array.shape[2])
     if is_lying(array.shape):
         warn(f"{called} has shape {array.shape}, so its columns are taken for the points")
@@ -86,7 +84,7 @@ def _as_rows(name: str, array: NDArray[Any]) -> NDArray[Any]:
     return array.reshape(len(array), -1) if array.ndim == 3 else array
 
 
-def _are_faces(name: str, arrays: Arrays) -> bool:
+def _are_cells(name: str, arrays: Arrays) -> bool:
     """Tell whether an array's rows list the rows of another one."""
     corners = arrays[name]
     if corners.shape[1:] not in ((3,), (4,)) or POINTS.fullmatch(name):
@@ -94,20 +92,16 @@ def _are_faces(name: str, arrays: Arrays) -> bool:
     if corners.min() < 0 or (corners != np.round(corners)).any():
         return False
     sizes = [len(array) for other, array in arrays.items() if other != name]
-    if _FACES.fullmatch(name):
+    if re.fullmatch(_CELLS, name.lower()):
         return any(corners.max() <= size for size in sizes)
     return any(size != len(corners) and size - 1 <= corners.max() <= size for size in sizes)
 
 
-def _size(arrays: Arrays, wanted: str | None) -> int:
+def _size(arrays: Arrays, wanted: Columns | None) -> int:
     """Give the number of points."""
-    named = [name for name in arrays if name == wanted] or [name for name in arrays if POINTS.fullmatch(name)]
+    words = wanted.split(",") if isinstance(wanted, str) else wanted or []
+    named = [name for name in arrays if name in words] or [name for name in arrays if POINTS.fullmatch(name)]
     candidates = named or [name for name, array in arrays.items() if array.ndim == 2] or list(arrays)
-    largest = max(candidates, key=lambda name: arrays[name].size)
-    if rivals := [name for name in candidates if len(arrays[name]) != len(arrays[largest])]:
-        if named and wanted is None:
-            raise ambiguous(f"the points may be any of the arrays {', '.join(named)}")
-        warn(
-            f"the array {largest} is taken for the points, and not {', '.join(rivals):.200}; columns= chooses"
-        )
-    return len(arrays[largest])
+    if len({len(arrays[name]) for name in candidates}) > 1 and not wanted:
+        raise ambiguous(f"the points may be any of the arrays {', '.join(candidates):.200}")
+    return len(max((arrays[name] for name in candidates), key=np.size))

@@ -15,7 +15,7 @@ from beltrami._core.errors import InputError, warn
 from beltrami._core.machine import memory
 from beltrami.io.arrays import is_lying, table_of
 from beltrami.io.formats import containers, meshes, pcd, ply, scanners, vtk
-from beltrami.io.roles import roles
+from beltrami.io.roles import Roles, ambiguous, roles
 from beltrami.io.table import Columns, Table
 from beltrami.io.text import read_text
 
@@ -26,19 +26,15 @@ _READERS: dict[str, Callable[[Path], Table]] = {
     ".obj": meshes.read_obj,
     ".off": meshes.read_off,
     ".stl": meshes.read_stl,
-    ".vtk": vtk.read_vtk,
+    **dict.fromkeys((".vtk", ".vtp", ".vtu"), vtk.read_vtk),
     ".pcd": pcd.read_pcd,
     ".las": scanners.read_las,
     ".laz": scanners.read_las,
     ".e57": scanners.read_e57,
     ".ptx": scanners.read_ptx,
 }
-_SPATIAL = (".xyz", ".pts", ".off", ".pwn", ".xyzn", ".xyzrgb")
-_FIXED = {
-    ".pwn": "nx ny nz",
-    ".xyzn": "nx ny nz",
-    ".xyzrgb": "red green blue",
-}  # the columns after x, y and z
+_SPATIAL = (".xyz", ".pts", ".pwn", ".xyzn", ".xyzrgb")
+_AFTER_XYZ = {".pwn": "nx ny nz", ".xyzn": "nx ny nz", ".xyzrgb": "red green blue"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,9 +62,8 @@ class Cloud:
         return np.array(self.points, dtype=dtype, copy=copy)
 
     def __repr__(self) -> str:
-        extras = [name for name in ("normals", "colors", "faces") if getattr(self, name) is not None] + [
-            *self.values
-        ]
+        extras = [name for name in ("normals", "colors", "faces") if getattr(self, name) is not None]
+        extras += self.values
         also = f"; also {_brief(extras)}" * bool(extras)
         of = "" if self.whole is None else f" of {len(self.whole):,}"
         return f"Cloud({len(self):,}{of} points in columns {_brief(self.columns)}{also})"
@@ -77,7 +72,7 @@ class Cloud:
 def read_cloud(
     path: str | Path, columns: Columns | None = None, *, decimal: str | None = None, invalid: str = "refuse"
 ) -> Cloud:
-    """Read a table of text, NPY, NPZ, MAT, PLY, OBJ, OFF, STL, VTK, PCD, PTX, LAS, LAZ or E57.
+    """Read a table of text, NPY, NPZ, MAT, PLY, OBJ, OFF, STL, VTK, VTP, VTU, PCD, PTX, LAS, LAZ or E57.
 
     Args:
         columns: The coordinates, where their names or their contents do not tell: "x,y,z", "2-4" (counted from
@@ -87,15 +82,15 @@ def read_cloud(
             pixels. ``rows`` says which stay.
     """
     with naming(Path(path)):
-        return cloud_in(read_table(Path(path), decimal, columns), Path(path).suffix, columns, [], invalid)
+        table = read_table(Path(path), decimal, columns)
+        return cloud_in(table, roles(table, columns, []), invalid)
 
 
-def cloud_in(table: Table, suffix: str, columns: Columns | None, spare: list[int], invalid: str) -> Cloud:
-    """Give each column its role. The ``spare`` ones are values, whatever they look like."""
+def cloud_in(table: Table, found: Roles, invalid: str) -> Cloud:
+    """Make the cloud of a table whose columns have these roles."""
     checks.choice(invalid, "value of invalid", ("refuse", "drop"))
-    found = roles(table, None if columns is None else table.find(columns), spare, suffix.lower() in _SPATIAL)
     if not found.coordinates:
-        raise InputError("no column holds coordinates. Name them with columns= or --columns")
+        raise ambiguous("no column holds numbers that could be places")
     names = table.names
     taken = {column for role in found for column in role}
     normals, colors = (table.numbers(role, gaps=True) if role else None for role in found[1:])
@@ -110,9 +105,8 @@ def cloud_in(table: Table, suffix: str, columns: Columns | None, spare: list[int
         try:
             table.numbers(found.coordinates)
         except InputError as error:
-            raise InputError(
-                f'{error}. To leave such rows out, pass invalid="drop" or --invalid drop'
-            ) from None
+            hint = 'To leave such rows out, pass invalid="drop" or --invalid drop'
+            raise InputError(f"{error}. {hint}") from None
     return _finite_part(cloud)
 
 
@@ -126,27 +120,31 @@ def _finite_part(whole: Cloud) -> Cloud:
     return Cloud(whole.points[kept], whole.columns, normals, colors, values, faces=faces, whole=whole)
 
 
-def read_table(path: Path, decimal: str | None, columns: Columns | None, verbatim: bool = False) -> Table:
+def read_table(path: Path, decimal: str | None, columns: Columns | None) -> Table:
     """Read a file's columns. ``columns`` may name the array of a container that the rows belong to."""
     suffix = checks.choice(path.suffix.lower(), "kind of file", [*_TEXT, *_CONTAINERS, *_READERS])
     size = path.stat().st_size
     if size == 0:
         raise InputError("it is empty")
     memory.require(10 * size, "reading it", "Split it, or save it as NPY")
-    if suffix in _TEXT:
-        mark = decimal and checks.choice(decimal, "decimal mark", (".", ","))
-        table = read_text(path.read_bytes(), mark, verbatim)
-        if suffix in _FIXED and table.header is None and len(table.columns) == 6:
-            return replace(table, header=f"x y z {_FIXED[suffix]}".split())
-        return _upright(table) if columns is None else table
     try:
+        if suffix in _TEXT:
+            table = read_text(
+                path.read_bytes(), decimal and checks.choice(decimal, "decimal mark", (".", ","))
+            )
+            if suffix in _AFTER_XYZ and table.header is None and len(table.columns) == 6:
+                return replace(table, header=f"x y z {_AFTER_XYZ[suffix]}".split())
+            return replace(_upright(table) if columns is None else table, is_spatial=suffix in _SPATIAL)
         if suffix in _CONTAINERS:
-            return table_of(_CONTAINERS[suffix](path), columns if isinstance(columns, str) else None)
+            return table_of(_CONTAINERS[suffix](path), columns, counts_from_one=suffix == ".mat")
         return _READERS[suffix](path)
-    except (InputError, Warning, MemoryError):
+    except (InputError, Warning, PermissionError, IsADirectoryError):
         raise
-    except Exception as error:  # each library has its own ways to fail on a damaged file
-        raise InputError(f"it is damaged, or no {suffix[1:].upper()} file ({error!r:.200})") from None
+    except Exception as error:  # each library has its own ways to fail
+        cause = f"{type(error).__name__}: {error}"
+        raise InputError(
+            f"it is truncated, or no {suffix[1:].upper()} file of plain numbers ({cause:.200})"
+        ) from None
 
 
 def _upright(table: Table) -> Table:
@@ -160,7 +158,7 @@ def _upright(table: Table) -> Table:
 
 @contextmanager
 def naming(path: Path) -> Iterator[None]:
-    """Puts the file's name in what goes wrong."""
+    """Put the file's name in what goes wrong."""
     try:
         yield
     except OSError as error:

@@ -45,7 +45,7 @@ def _measures(table: Table, column: int) -> NDArray[Any] | None:
     filled = np.flatnonzero(~table.gaps(column))
     matches = [match for row in filled if (match := _MEASURE.fullmatch(table.columns[column][row]))]
     if len(matches) < len(filled):
-        return table.numbers([column])[:, 0] if column in table.flaws else None
+        return table.numbers([column])[:, 0] if table.has_slips(column) else None
     name = table.names[column]
     units = sorted({match[1] + (match[3] or "") for match in matches})
     if len(units) != 1:

@@ -1,20 +1,25 @@
-"""A matrix in the Matrix Market format, as programs really print it. SciPy's reader can abort on a flawed one."""
+"""A matrix in the Matrix Market format, as programs really print it.
 
+SciPy's reader takes 1.5D+03 for 1.5 and can crash on a flawed file, so it is given checked numbers, written afresh.
+"""
+
+import io
+import math
 import re
 
 import numpy as np
 from scipy import sparse
+from scipy.io import mmread
 
 from beltrami._core.errors import InputError
 from beltrami.io.numbers import is_number
-from beltrami.io.text import lines_of, tabulate
+from beltrami.io.text import lines_of, named_columns
 
 _BANNER = re.compile(
     r"%+MatrixMarket\s+matrix\s+(coordinate|array)\s+(real|double|integer|pattern)\s+"
     r"(general|symmetric|skew-symmetric)",
     re.IGNORECASE,
 )
-_MIRROR = {"general": 0, "symmetric": 1, "skew-symmetric": -1}
 
 
 def read_matrix(content: bytes, size: int) -> sparse.coo_array:
@@ -32,36 +37,18 @@ def read_matrix(content: bytes, size: int) -> sparse.coo_array:
         raise InputError("the matrix has no line of sizes")
     if (int(head[0]), int(head[1])) != (size, size):
         raise InputError(f"the matrix has shape ({head[0]}, {head[1]}), and there are {size} points")
-    mirror = _MIRROR[symmetry]
-    dense = size * (size + mirror) // 2 if mirror else size**2
+    dense = {"general": size**2, "symmetric": math.comb(size + 1, 2)}.get(symmetry, math.comb(size, 2))
     promised = int(head[2]) if layout == "coordinate" else dense
     rows = rows[:promised] + [line for line in rows[promised:] if is_number(line.text.split()[0])]
     if len(rows) != promised:
         raise InputError(f"the matrix promises {promised:,} entries and holds {len(rows):,}")
     if not rows:
         return sparse.coo_array((size, size))
-    table = tabulate(rows, None, decimal=".")
-    indexed = 2 if kind == "pattern" else 3
-    width = 1 if layout == "array" else indexed
-    if len(table.columns) != width:
-        raise InputError(f"each entry of the matrix should have {width} fields, and has {len(table.columns)}")
-    entries = (
-        np.ones(promised) if kind == "pattern" else table.numbers([width - 1], True, infinite=True)[:, 0]
-    )
-    if layout == "array":
-        columns, across = (
-            np.triu_indices(size, int(mirror < 0)) if mirror else np.divmod(np.arange(promised), size)
-        )
-    else:
-        places = table.numbers([0, 1])
-        if (bad := ((places < 1) | (places > size) | (places % 1 > 0)).any(axis=1)).any():
-            raise InputError(
-                f"{table.where(int(bad.argmax()))} is outside the matrix, whose rows count from 1"
-            )
-        across, columns = places.astype(np.intp).T - 1
-    matrix = sparse.coo_array((entries, (across, columns)), (size, size))
-    return (
-        sparse.coo_array(matrix + mirror * (matrix - sparse.diags_array(matrix.diagonal())).T)
-        if mirror
-        else matrix
-    )
+    names = ["row", "column"] * (layout == "coordinate") + ["entry"] * (kind != "pattern")
+    entries = np.column_stack([*named_columns(rows, names).values()])
+    if layout == "coordinate" and not (fits := np.isin(entries[:, :2], range(1, size + 1)).all(axis=1)).all():
+        raise InputError(f"line {rows[fits.argmin()].number} is outside the matrix, whose rows count from 1")
+    header = f"%%MatrixMarket matrix {layout} {kind if kind == 'pattern' else 'real'} {symmetry}\n"
+    clean = io.BytesIO()
+    np.savetxt(clean, entries, "%.17g", header=header + " ".join(head), comments="")
+    return sparse.coo_array(mmread(io.BytesIO(clean.getvalue())))

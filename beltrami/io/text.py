@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,9 +16,8 @@ from numpy.typing import NDArray
 
 from beltrami._core.errors import InputError, warn
 from beltrami.io import numbers
-from beltrami.io.table import Table, Verbatim, plain_name
+from beltrami.io.table import MAX_COLUMNS, Table, plain_name
 
-MAX_COLUMNS = 100_000
 _SEPARATORS = ("\t", ";", "|", ",", None)  # None is any white space
 # A row that starts with a spreadsheet's error, such as #DIV/0! or ######, is damaged data and no comment.
 _ERROR = r"#[A-Z/0_]+[!?]|#N[/.]?[AVBD]\b|#{3,}[\s,;|]+\D?[-+.\d][-+.\deE\s,;|\"]*$"
@@ -37,17 +38,17 @@ class Line(NamedTuple):
     text: str
 
 
-def lines_of(content: bytes) -> list[Line]:
-    """Those that are not blank."""
-    text = content.decode(json.detect_encoding(content), errors="backslashreplace")
+def lines_of(content: bytes, first: int = 1) -> list[Line]:
+    """Give the lines that are not blank. A byte of an unknown encoding is kept, so that it can be written back."""
+    text = content.decode(json.detect_encoding(content), errors="surrogateescape")
     if "\0" in text:
         raise InputError("it is not text: it holds zero bytes")
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    return [Line(number, line) for number, line in enumerate(lines, start=1) if not _BLANK.fullmatch(line)]
+    return [Line(number, line) for number, line in enumerate(lines, first) if not _BLANK.fullmatch(line)]
 
 
-def read_text(content: bytes, decimal: str | None = None, verbatim: bool = False) -> Table:
-    """Read a table. With ``verbatim`` it keeps each cell's text too."""
+def read_text(content: bytes, decimal: str | None = None) -> Table:
+    """Read a table, and find its separator, its header and its decimal mark."""
     lines = _joined(lines_of(content))
     plain = [line for line in lines if not _COMMENT.match(line.text)]
     tagged = [line for line in lines if _TAGGED.match(line.text)]
@@ -68,20 +69,26 @@ def read_text(content: bytes, decimal: str | None = None, verbatim: bool = False
     # Files that were joined end to end repeat their header.
     repeated = {line.text for line in above[-2:]}
     rows = [line for line in rows if line.text not in repeated]
-    footer = _totals(rows, separator)
-    table = tabulate(rows[: len(rows) - len(footer)], separator, header, decimal, verbatim)
-    return replace(table, verbatim=table.verbatim and table.verbatim._replace(footer=footer))
+    size = len(rows) - _totals(rows, separator)
+    table = tabulate(rows[:size], separator, header, decimal)
+    return replace(table, as_written=partial(_as_written, rows, size, separator, header))
+
+
+def _as_written(
+    rows: list[Line], size: int, separator: str | None, header: list[str] | None
+) -> list[Sequence[str]]:
+    """Give the text of each column that ``tabulate`` makes of the first ``size`` rows, down to the last row."""
+    columns = zip_longest(*(_split(line, separator, strip=False) for line in rows), fillvalue="")
+    named = zip_longest(header or [], columns, fillvalue="")
+    return [cells for name, cells in named if name or "".join(cells[:size]).strip()]
 
 
 def _joined(lines: list[Line]) -> list[Line]:
     """Make one line of a row that has a line break within a quoted cell."""
     opening = [place for place, line in enumerate(lines) if '"' in line.text and line.text.count('"') % 2]
     for first, last in reversed(list(zip(opening[::2], opening[1::2], strict=False))):
-        if (
-            last - first < _LONGEST_CELL
-            and _OPENS.search(lines[first].text)
-            and _CLOSES.match(lines[last].text)
-        ):
+        is_quoted = _OPENS.search(lines[first].text) and _CLOSES.match(lines[last].text)
+        if is_quoted and last - first < _LONGEST_CELL:
             texts = dict(lines[first : last + 1])
             span = range(lines[first].number, lines[last].number + 1)
             lines[first : last + 1] = [Line(span[0], "\n".join(texts.get(number, "") for number in span))]
@@ -101,23 +108,20 @@ def _rows_among(tagged: list[Line], top: Line, separator: str | None, numeric: l
     rows = [line for line in tagged if is_row(_split(line, separator))]
     if rows and numeric[0] and not _IDENTIFIER.fullmatch(plain_name(_split(top, separator)[0])):
         warn(
-            f"{len(rows):,} lines look like rows but start with #, from line {rows[0].number}, and are left out"
+            f"{len(rows):,} lines from line {rows[0].number} look like rows, but their # makes them comments"
         )
         return []
     return rows
 
 
-def _totals(rows: list[Line], separator: str | None) -> list[list[str]]:
-    """Give the cells of the last rows, as far as they are labelled as totals and no earlier row is."""
-    footer: list[list[str]] = []
-    for place in range(len(rows) - 1, max(len(rows) - 1 - _MOST_TOTALS, 0), -1):
-        cells = _split(rows[place], separator)
-        label = next((cell for cell in cells if cell), "")
-        if not _TOTAL.fullmatch(label) or any(label in line.text for line in rows[:place]):
-            break
-        warn(f"line {rows[place].number} is labelled {label!r}, so it is not taken for a point")
-        footer.insert(0, cells)
-    return footer
+def _totals(rows: list[Line], separator: str | None) -> int:
+    """Count the last rows, as far as they are labelled as totals and no earlier row is."""
+    for count, line in enumerate(rows[:0:-1][:_MOST_TOTALS]):
+        label = next(filter(None, _split(line, separator)), "")
+        if not _TOTAL.fullmatch(label) or any(label in row.text for row in rows[: -count - 1]):
+            return count
+        warn(f"line {line.number} is labelled {label!r}, so it is not taken for a point")
+    return min(len(rows[1:]), _MOST_TOTALS)
 
 
 def check_count(promised: int, found: int) -> None:
@@ -127,58 +131,49 @@ def check_count(promised: int, found: int) -> None:
 
 
 def tabulate(
-    rows: Sequence[Line],
-    separator: str | None,
-    header: list[str] | None = None,
-    decimal: str | None = None,
-    verbatim: bool = False,
+    rows: Sequence[Line], separator: str | None, header: list[str] | None = None, decimal: str | None = None
 ) -> Table:
+    """Split rows into columns, and convert those that hold nothing but numbers and gaps."""
     if not rows:
         raise InputError("it holds no points")
     places = np.array([line.number for line in rows])
     with suppress(ValueError):  # plain numbers are read many times as fast
-        if decimal != "," and not verbatim:
+        if decimal != ",":
             data = np.loadtxt([line.text for line in rows], delimiter=separator, comments=None, ndmin=2)
-            return Table(list(data.T), header, places)
+            if not (np.abs(data[np.isfinite(data)]) >= numbers.WIDE).any():
+                return Table(list(data.T), header, places)
     cells = [_split(line, separator) for line in rows]
     width = Counter(map(len, cells)).most_common(1)[0][0]
     for line, row in zip(rows, cells, strict=True):
         if len(row) < width or any(row[width:]):
             cut = "; the file may be truncated" * (line is rows[-1] and len(row) < width)
             raise InputError(f"line {line.number} has {len(row)} fields where most have {width}{cut}")
-    mark = decimal or numbers.decimal_mark(
-        (n, c) for (n, _), row in zip(rows, cells, strict=True) for c in row
-    )
-    columns: list[NDArray[Any]] = []
-    flaws = {}
-    names = []
-    written: list[Sequence[str]] = []
-    for name, texts in zip(header or [""] * width, zip(*cells, strict=False), strict=False):
-        if not name and not any(texts):  # made by a separator at the end of each line
-            continue
-        values = [numbers.number(text, mark) for text in texts]
-        if None in values and _is_damaged(texts, values):
-            row_number = values.index(None)
-            flaws[len(columns)] = f"line {places[row_number]}: {texts[row_number]!r:.40} is not a number"
-        columns.append(np.array(texts, object) if None in values else np.array(values))
-        names.append(name)
-        written.append(texts)
-    kept = Verbatim(written, mark) if verbatim else None
-    return Table(columns, header and names, places, flaws=flaws, verbatim=kept)
+    numbered = ((line.number, cell) for line, row in zip(rows, cells, strict=True) for cell in row)
+    mark = decimal or numbers.decimal_mark(numbered)
+    named = zip(header or [""] * width, zip(*cells, strict=False), strict=False)
+    kept = [(name, texts) for name, texts in named if name or any(texts)]  # a row may end in a separator
+    columns = [_converted(texts, mark) for _, texts in kept]
+    return Table(columns, header and [name for name, _ in kept], places, decimal=mark)
 
 
-def _is_damaged(texts: Sequence[str], values: list[float | None]) -> bool:
-    """Whether a column was meant to hold numbers: some cells do, and most at least have a digit."""
-    wordy = sum(
-        value is None and not re.search(r"\d", text) for text, value in zip(texts, values, strict=True)
-    )
-    return 2 * wordy <= sum(map(bool, texts)) and any(map(numbers.is_number, texts))
+def named_columns(rows: Sequence[Line], names: list[str]) -> dict[str, NDArray[Any]]:
+    """Give the columns of rows that must hold one number for each name, between spaces."""
+    table = replace(tabulate(rows, None, decimal="."), header=names)
+    table.numbers(range(len(names)), gaps=True, infinite=True)  # refuses text, with its line
+    return dict(zip(names, table.columns, strict=True))
 
 
-def _split(line: Line, separator: str | None) -> list[str]:
+def _converted(texts: Sequence[str], decimal: str) -> NDArray[Any]:
+    with suppress(OverflowError):
+        if all(re.fullmatch(r"-?[0-9]{1,19}", text) for text in texts):
+            return numbers.without_loss(np.array(texts, np.int64))
+    values = [numbers.number(text, decimal) for text in texts]
+    return np.array(texts, object) if None in values else np.array(values)
+
+
+def _split(line: Line, separator: str | None, strip: bool = True) -> list[str]:
     if separator is None:
-        cells = re.findall(r'"[^"]*"|\S+', line.text)
-        cells = [cell.strip('"') for cell in cells]
+        cells = [cell.strip('"') for cell in re.findall(r'"[^"]*"|\S+', line.text)]
     elif '"' not in line.text:
         cells = line.text.split(separator)
     else:
@@ -188,11 +183,11 @@ def _split(line: Line, separator: str | None) -> list[str]:
             raise InputError(f"line {line.number}: {error}") from None
     if len(cells) > MAX_COLUMNS:
         raise InputError(f"line {line.number} has {len(cells):,} fields; the limit is {MAX_COLUMNS:,}")
-    return [cell.strip() for cell in cells]
+    return [cell.strip() for cell in cells] if strip else cells
 
 
 def _layout(sample: Sequence[Line]) -> tuple[str | None, list[bool]]:
-    """The separator that leaves most of the text as numbers, and which of its columns hold them."""
+    """Give the separator that leaves most of the text as numbers, and which of its columns hold them."""
 
     def digits_read(separator: str | None) -> tuple[int, bool]:
         cells = [cell for line in sample for cell in _split(line, separator) if numbers.is_number(cell)]
@@ -205,13 +200,12 @@ def _layout(sample: Sequence[Line]) -> tuple[str | None, list[bool]]:
     if not rows:
         raise InputError(f"it holds no numbers: line {sample[0].number} reads {sample[0].text!r:.60}")
     width = Counter(map(len, rows)).most_common(1)[0][0]
-    return separator, [
-        any(map(numbers.is_number, c)) for c in zip(*(r for r in rows if len(r) == width), strict=True)
-    ]
+    columns = zip(*(row for row in rows if len(row) == width), strict=True)
+    return separator, [any(map(numbers.is_number, column)) for column in columns]
 
 
 def _is_data(line: Line, separator: str | None, numeric: list[bool]) -> bool:
-    """A damaged first row has to count as data too, or it would be dropped in silence."""
+    """Tell whether a line is a row. A damaged one counts too, or it would be dropped as a title."""
     cells = _split(line, separator)
     if line.text.count('"') % 2:  # a stray quote would swallow the cells behind it
         cells = _split(Line(line.number, line.text.replace('"', "?")), separator)
@@ -225,7 +219,7 @@ def _is_data(line: Line, separator: str | None, numeric: list[bool]) -> bool:
 
 
 def _header(above: Sequence[Line], first: Line, separator: str | None, width: int) -> list[str] | None:
-    """The nearest line above that names every column, or one before it if that is a line of units."""
+    """Give the nearest line above that names every column, or one before it if that is a line of units."""
     if width > 2 and _split(first, separator) == [*map(str, range(width))] and not above:
         raise InputError(
             f"line {first.number} is ambiguous: it may be a point or the columns' numbers. Put a line of names "

@@ -56,3 +56,54 @@ def test_dropped_rows_keep_their_places_and_zero_normals_are_none(run):
     assert "--invalid drop" in " ".join(run("estimate frame.npz")[2].split())
     assert run("estimate frame.npz --invalid drop --out a.npz")[0] == 0
     np.testing.assert_allclose(np.load("a.npz")["mean_curvature"], 1 + 0 * points[:, 0], rtol=0.1)
+
+
+COPIED = {
+    "code": lambda k: f"{k:05d}",
+    "stamp": lambda k: str(1_700_000_000_000_000_001 + k),
+    "t": lambda k: f"1772421798.{k:09d}",
+    "price": lambda k: "1.50",
+    "phone": lambda k: f"+44 20 7946 {k:04d}",
+    "note": lambda k: [" a, b ", "NA", ""][k % 3],
+    "normals_1": lambda k: "7",
+}
+
+
+@pytest.fixture
+def points(run):
+    """Write in.csv, with columns that no double would bring back."""
+    points = bt.Sphere().sample(400, rng=0).points
+    rows = [[*(cell(k) for cell in COPIED.values()), *map("{:.8f}".format, p)] for k, p in enumerate(points)]
+    with Path("in.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([[*COPIED, "x", "y", "z"], *rows])
+    return points
+
+
+@pytest.mark.usefixtures("points")
+def test_estimate_copies_every_cell_as_it_was_written(run):
+    assert run("estimate in.csv --no-survey --out out.csv")[0] == 0
+    given, found = rows_of("in.csv"), rows_of("out.csv")
+    assert [row[:10] for row in found[1:]] == given[1:]
+    assert found[0][:10] == [name.replace("normals", "input_normals") for name in given[0]]
+
+
+@pytest.mark.usefixtures("points")
+def test_identifiers_keep_their_digits_in_an_npz(run):
+    assert run("estimate in.csv --no-survey --out out.npz")[0] == 0
+    found = np.load("out.npz")
+    assert (found["code"][42], int(found["stamp"][42])) == ("00042", 1_700_000_000_000_000_043)
+
+
+def test_wide_integers_and_names_come_out_of_an_npz_unchanged(run, points):
+    stamps = 2**60 + np.arange(400)
+    np.savez("in.npz", points=points, stamp=stamps, name=stamps.astype(str))
+    assert run("estimate in.npz --no-survey --out out.csv")[0] == 0
+    assert [row[3:5] for row in rows_of("out.csv")[1:]] == [[str(stamp)] * 2 for stamp in stamps]
+    assert "stamp is rounded" in " ".join(run("estimate in.npz --no-survey --out out.ply")[2].split())
+
+
+def test_text_in_another_encoding_comes_back_byte_for_byte(run):
+    Path("t.csv").write_bytes("größe,x,y,v\né,0,0,1\nü,1,0,\nß,2,0,3\n".encode("latin-1"))
+    assert run("fit t.csv --epsilon 0")[0] == 0
+    found = Path("t-fit.csv").read_bytes().splitlines()
+    assert [line.rsplit(b",", 1)[0] for line in found] == Path("t.csv").read_bytes().splitlines()

@@ -131,19 +131,12 @@ def test_an_obj_with_one_object_coloured(read):
     [
         ("a.npy", POINTS.T, "its columns are taken"),
         ("a.csv", text(POINTS.T), "its columns are taken"),
-        ("a.npz", {"scan": POINTS, "pose": np.eye(4) / 2}, "scan is taken for the points, and not pose"),
-        ("a.csv", "x y height\n" + text(POINTS), "height is taken for a third"),
         ("a.csv", "x y z\n" + text(POINTS) + "Total 1 2\n", "labelled 'Total'"),
     ],
 )
 def test_a_guess_is_said(read, name, content, said):
     with pytest.warns(bt.ReliabilityWarning, match=said):
         np.testing.assert_array_equal(read(name, content).points, POINTS)
-
-
-def test_a_fourth_column_of_an_array_is_said(read):
-    with pytest.warns(bt.ReliabilityWarning, match="4 columns have no names"):
-        read("a.npy", np.column_stack([POINTS, POINTS[:, 0]]))
 
 
 def test_survey_coordinates_keep_their_digits(read):

@@ -100,7 +100,7 @@ def test_no_pickle_is_loaded(tmp_path, save):
             return os.mkdir, (str(tmp_path / "sprung"),)
 
     save(tmp_path / "a", np.array([Trap()]))
-    with pytest.raises(bt.InputError, match="Python objects"):
+    with pytest.raises(bt.InputError, match=r"plain numbers.*[Oo]bject"):
         bt.read_cloud(next(tmp_path.iterdir()))
     assert not (tmp_path / "sprung").exists()
 
@@ -129,7 +129,8 @@ def test_what_is_written_comes_back_to_the_last_digit(tmp_path, suffix):
 
 def test_text_cannot_become_a_spreadsheet_formula(tmp_path):
     texts = np.array(["=1+1", "+A1", "-A1", "@SUM(A1)", " =A1", "plain"], object)
-    write_cloud(tmp_path / "a.csv", -np.ones((6, 1)), {"=head": texts})
+    with pytest.warns(bt.ReliabilityWarning, match="apostrophe"):
+        write_cloud(tmp_path / "a.csv", -np.ones((6, 1)), {"=head": texts})
     rows = list(csv.reader((tmp_path / "a.csv").read_text().splitlines()))
     assert [row[1][0] for row in rows] == ["'"] * 6 + ["p"]
     assert rows[1][0] == "-1"

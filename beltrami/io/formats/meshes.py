@@ -1,4 +1,4 @@
-"""OBJ, OFF and STL. A mesh library would drop or merge the vertices that no face uses."""
+"""OBJ, OFF and STL. In OBJ and OFF, trimesh loses vertices and normals, and misnumbers relative corners."""
 
 import io
 import re
@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from beltrami._core.arrays import Array
 from beltrami._core.errors import InputError, warn
-from beltrami.io.formats.binary import records
-from beltrami.io.formats.faces import triangles
+from beltrami.io.formats.common import records, with_faces
 from beltrami.io.table import Table
 from beltrami.io.text import Line, check_count, lines_of, tabulate
 
@@ -23,37 +23,57 @@ _STL_TRIANGLE = 50
 
 
 def read_obj(path: Path) -> Table:
-    """Only the v lines are points. Normals are kept where there is one for each vertex, in the same order."""
+    """Read every v line as a point, with the faces and the vertices' normals."""
     lines = _code(path)
     vertices: list[Line] = []
     normals: list[Line] = []
     polygons = []
-    are_in_step = True
+    pairs = []  # a corner's vertex and its normal
     for line in lines:
         kind, *words = line.text.split()
         if kind.lower() in ("v", "vn"):
             (vertices if kind.lower() == "v" else normals).append(Line(line.number, " ".join(words)))
-        elif kind == "f":
+        elif kind.lower() == "f":
             if len(words) < 3 and line is lines[-1]:
                 raise InputError(f"line {line.number} is half a face, so the file is truncated")
             corners = [word.split("/") for word in words]
-            are_in_step &= all(len(corner) < 3 or corner[2] == corner[0] for corner in corners)
             polygons.append([_obj_row(corner[0], len(vertices)) for corner in corners])
+            with_normal = [(row, c[2]) for row, c in zip(polygons[-1], corners, strict=True) if any(c[2:])]
+            pairs += [(row, _obj_row(word, len(normals))) for row, word in with_normal]
     widths = [len(line.text.split()) for line in vertices]
     if set(widths) in ({3, 6}, {3, 7}, {3, 4}):  # some objects have colours, and the others have none
         most = max(widths)
-        vertices = [
-            Line(n, text + " nan" * (most - w)) for (n, text), w in zip(vertices, widths, strict=True)
-        ]
+        vertices = [Line(n, row + " nan" * (most - w)) for (n, row), w in zip(vertices, widths, strict=True)]
     table = tabulate(vertices, None)
     table = _named(table, _OBJ_EXTRAS.get(len(table.columns) - 3, []))
-    if len(normals) == len(vertices) and are_in_step and len((own := tabulate(normals, None)).columns) == 3:
-        table = replace(table, columns=table.columns + own.columns, header=table.names + _NORMAL)
-    return replace(table, faces=triangles(polygons, len(table)))
+    if normals and (own := _vertex_normals(tabulate(normals, None), pairs, len(table))) is not None:
+        table = replace(table, columns=[*table.columns, *own.T], header=table.names + _NORMAL)
+    return with_faces(table, polygons)
+
+
+def _vertex_normals(listed: Table, pairs: list[tuple[int, int]], size: int) -> Array | None:
+    """Give each vertex the normal that all its corners name. One that no corner names has NaN."""
+    vertices, named = np.array(pairs, int).reshape(-1, 2).T
+    is_whole = len(listed.columns) == 3 and all(map(listed.is_numeric, range(3)))
+    if is_whole and len(listed) == size and (vertices == named).all():
+        return np.column_stack(listed.columns)
+    if (
+        is_whole
+        and pairs
+        and np.isin(vertices, range(size)).all()
+        and np.isin(named, range(len(listed))).all()
+    ):
+        at_corners = np.column_stack(listed.columns)[named]
+        normals = np.full((size, 3), np.nan)
+        normals[vertices] = at_corners
+        if np.array_equal(normals[vertices], at_corners):
+            return normals
+    warn("its vn lines do not give one normal to each vertex, so the normals are left out")
+    return None
 
 
 def _obj_row(word: str, before: int) -> int:
-    """Vertices count from 1, or backwards from the latest."""
+    """Give the row that an index means. Indices count from 1, or backwards from the latest."""
     number = int(word) if re.fullmatch(r"-?[0-9]{1,15}", word) else 0
     return before + number if number < 0 else number - 1
 
@@ -87,14 +107,18 @@ def read_off(path: Path) -> Table:
     # The standard puts normals first. MeshLab writes NCOFF, and puts colours first.
     is_meshlab = "NC" in letters and colour and not (table.numbers(range(dim, dim + 3)) % 1).any()
     names = colour + normal if is_meshlab else normal + colour
-    if letters or dim != 3:
-        table = _named(table, names, dim)
-    rows = [line.text.split() for line in body[size : size + faces]]
-    return replace(table, faces=triangles([corners[: int(count)] for count, *corners in rows], size))
+    table = _named(table, names, dim) if letters else replace(table, is_spatial=True)
+    polygons = []
+    for line in body[size : size + faces]:
+        count, *corners = (int(word) if word.isdecimal() else -1 for word in line.text.split())
+        if not 0 <= count <= len(corners):
+            raise InputError(f"line {line.number} is no whole face")
+        polygons.append(corners[:count])  # a colour may follow
+    return with_faces(table, polygons)
 
 
 def read_stl(path: Path) -> Table:
-    """The file repeats a corner for each triangle. Equal corners become one point, in the order first met."""
+    """Read the triangles. Their equal corners become one point, in the order first met."""
     from trimesh.exchange.stl import load_stl
 
     content = path.read_bytes()
@@ -104,9 +128,8 @@ def read_stl(path: Path) -> Table:
         content = b"\n".join(content.splitlines())
     else:
         count = int(records(content, "<u4", 1, _STL_HEADER)[0])
-        content = content[
-            : _STL_HEADER + 4 + records(content, f"V{_STL_TRIANGLE}", count, _STL_HEADER + 4).nbytes
-        ]
+        triangles = records(content, f"V{_STL_TRIANGLE}", count, _STL_HEADER + 4)
+        content = content[: _STL_HEADER + 4 + triangles.nbytes]
     loaded = load_stl(io.BytesIO(content))
     solids = loaded["geometry"].values() if "geometry" in loaded else [loaded]
     corners = np.vstack([np.empty((0, 3)), *(solid["vertices"] for solid in solids)]) + 0.0
@@ -116,7 +139,15 @@ def read_stl(path: Path) -> Table:
 
 
 def _code(path: Path) -> list[Line]:
-    return [Line(n, code) for n, text in lines_of(path.read_bytes()) if (code := text.split("#")[0].strip())]
+    """Give the lines without their comments. One that ends in a backslash goes on in the next."""
+    lines: list[Line] = []
+    for number, text in lines_of(path.read_bytes()):
+        code = text.split("#")[0].strip()
+        if lines and lines[-1].text.endswith(" \\"):
+            lines[-1] = Line(lines[-1].number, lines[-1].text[:-1] + code)
+        elif code:
+            lines.append(Line(number, code))
+    return lines
 
 
 def _named(table: Table, extras: list[str], dim: int = 3) -> Table:

@@ -1,21 +1,22 @@
 """What laser scanners write: LAS, LAZ, E57 and PTX."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from beltrami._core.errors import InputError, warn
 from beltrami._core.machine import memory
-from beltrami.io.formats.binary import extra, from_fields, records
+from beltrami.io.formats.common import extra, from_fields, records
 from beltrami.io.table import Table
 from beltrami.io.text import check_count, lines_of, tabulate
 
 _MODEL_TYPE = 1024  # the GeoTIFF key, whose value 2 means longitude and latitude
 _FINER = 1000  # times the height's step. Only degrees are stored so much more finely than metres
-_E57_NAMES = {"cartesianX": "x", "cartesianY": "y", "cartesianZ": "z", "intensity": "intensity"}
-_E57_NAMES |= {"colorRed": "red", "colorGreen": "green", "colorBlue": "blue"}
+_E57_VALUES = {"intensity": "intensity", "colorRed": "red", "colorGreen": "green", "colorBlue": "blue"}
 _PTX_HEADER = 10  # lines: the grid's two sizes, the scanner's place and axes, and a 4 × 4 transform
 _PTX_NAMES = ["x", "y", "z", "intensity", "red", "green", "blue"]
 
@@ -33,18 +34,17 @@ def read_las(path: Path) -> Table:
         data = reader.read()
     others = [name for name in data.point_format.dimension_names if name not in ("X", "Y", "Z")]  # unscaled
     table = from_fields({name: data[name] for name in [*"xyz", *others]})
-    if _is_in_degrees(header, table):
-        return replace(
-            table, doubt="x and y are in degrees, so distances would be wrong unless you project them"
-        )
-    return table
+    doubt = "x and y are in degrees, and distances would be wrong unless you project them"
+    return replace(table, doubt=doubt) if _is_in_degrees(header, table) else table
 
 
 def _is_in_degrees(header: Any, table: Table) -> bool:
     if np.abs(table.columns[0]).max() > 360 or np.abs(table.columns[1]).max() > 90:
         return False
-    for record in header.vlrs:
-        if getattr(record, "string", "").lstrip().upper().startswith(("GEOGCS", "GEOGCRS")):
+    for record in [*header.vlrs, *(header.evlrs or [])]:
+        # In well-known text, a projected system holds the geographic one that it is made from.
+        system = re.search(r"(PROJ|GEOG)\w*\s*[\[(]|ELLIPSOIDAL", getattr(record, "string", "").upper())
+        if system and system[1] != "PROJ":
             return True
         if any((key.id, key.value_offset) == (_MODEL_TYPE, 2) for key in getattr(record, "geo_keys", [])):
             return True
@@ -61,13 +61,46 @@ def read_e57(path: Path) -> Table:
     with library.E57(str(path)) as file:
         promised = sum(file.get_header(number).point_count for number in range(file.scan_count))
         memory.require(200 * promised, "unpacking it", "Split it")
-        options = {"intensity": True, "colors": True, "ignore_missing_fields": True}
-        scans = [file.read_scan(number, **options) for number in range(file.scan_count)]
-    shared = [name for name in _E57_NAMES if scans and all(name in scan for scan in scans)]
-    table = from_fields({_E57_NAMES[name]: np.concatenate([scan[name] for scan in scans]) for name in shared})
+        scans = [_e57_scan(file, number) for number in range(file.scan_count)]
+    names = dict.fromkeys(name for scan in scans for name in scan)
+    filled = [{name: np.full(len(scan["x"]), np.nan) for name in names} | scan for scan in scans]
+    table = from_fields({name: np.concatenate([scan[name] for scan in filled]) for name in names})
     if len(table) < promised:
         warn(f"{promised - len(table):,} of its {promised:,} points are marked as invalid, and are left out")
     return table
+
+
+def _e57_scan(file: Any, number: int) -> dict[str, Any]:
+    """Give one scan's valid points. pye57's own ``read_scan`` takes no normals and no colours beyond a byte."""
+    library, header = extra("pye57"), file.get_header(number)
+    system = "cartesian" if "cartesianX" in header.point_fields else "spherical"
+    axes = [system + axis for axis in ("XYZ" if system == "cartesian" else ("Range", "Azimuth", "Elevation"))]
+    normals = [name for name in ("nor:normalX", "nor:normalY", "nor:normalZ") if name in header.point_fields]
+    wanted = {*axes, *normals, *_E57_VALUES, f"{system}InvalidState"}.intersection(header.point_fields)
+    data = {name: np.zeros(header.point_count) for name in wanted}
+    buffers = library.libe57.VectorSourceDestBuffer()
+    for name, array in data.items():
+        buffers.append(library.libe57.SourceDestBuffer(file.image_file, name, array, len(array), True, True))
+    if header.point_count:
+        reader = header.points.reader(buffers)
+        check_count(header.point_count, reader.read())
+        reader.close()
+
+    def pose(part: str, names: str, default: list[float]) -> list[float]:
+        is_given = header.node.isDefined(f"pose/{part}")
+        return [header["pose"][part][name].value() for name in names] if is_given else default
+
+    rotation = Rotation.from_quat(pose("rotation", "xyzw", [0, 0, 0, 1]))
+    points = np.column_stack([data[axis] for axis in axes])
+    if system == "spherical":
+        points = library.utils.convert_spherical_to_cartesian(points)
+    fields = dict(zip("xyz", (rotation.apply(points) + pose("translation", "xyz", [0, 0, 0])).T, strict=True))
+    fields |= {ours: data[name] for name, ours in _E57_VALUES.items() if name in data}
+    if normals:
+        turned = rotation.apply(np.column_stack([data[name] for name in normals]))
+        fields |= dict(zip(("nx", "ny", "nz"), turned.T, strict=True))
+    is_valid = data.get(f"{system}InvalidState", np.zeros(len(points))) == 0
+    return {name: field[is_valid] for name, field in fields.items()}
 
 
 def read_ptx(path: Path) -> Table:

@@ -1,103 +1,95 @@
-"""VTK's legacy format. Its own library takes 600 MB, and the small ones do not read POLYDATA."""
+"""VTK's legacy format, VTP and VTU, through VTK's own library."""
 
 import re
-from dataclasses import dataclass, replace
+import threading
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from beltrami._core.errors import InputError, warn
-from beltrami.io.formats.binary import from_fields, records
-from beltrami.io.formats.faces import triangles
-from beltrami.io.table import Table
+from beltrami.io.formats.common import extra, from_fields, unstrip, with_faces
+from beltrami.io.table import Table, plain_name
 
-_TYPES = {
-    **{"char": "i1", "short": "i2", "int": "i4", "long": "i8", "float": "f4", "double": "f8"},
-    **{"unsigned_char": "u1", "unsigned_short": "u2", "unsigned_int": "u4", "unsigned_long": "u8"},
-    **{"vtktypeint32": "i4", "vtktypeint64": "i8", "vtkidtype": "i4"},
-}
-_LINE = re.compile(rb"\s*([^\n]*)\n?")
-_CELLS = ("VERTICES", "LINES", "POLYGONS", "TRIANGLE_STRIPS", "CELLS")
-
-
-@dataclass
-class _Cursor:
-    content: bytes
-    at: int = 0
-    is_binary: bool = False
-
-    def words(self) -> list[str]:
-        """Give the next line that is not blank."""
-        line = _LINE.match(self.content, self.at)
-        assert line is not None  # every part of the pattern is optional
-        self.at = line.end()
-        return line[1].decode("latin-1").split()
-
-    def numbers(self, count: int, kind: str) -> NDArray[Any]:
-        if self.is_binary:
-            data = records(self.content, f">{_TYPES[kind.lower()]}", count, self.at)
-            self.at += data.nbytes
-            return data
-        words = self.content[self.at :].split(maxsplit=min(count, len(self.content)))
-        if len(words) < count:
-            raise InputError(f"it is truncated: {count - len(words):,} numbers are missing")
-        self.at = len(self.content) - sum(map(len, words[count:]))
-        return np.array(words[:count]).astype(float)
-
-    def cells(self, count: int, total: int) -> list[NDArray[Any]]:
-        if re.compile(rb"\s*OFFSETS").match(self.content, self.at):  # from version 5
-            offsets = self.numbers(count, self.words()[1]).astype(int)
-            return np.split(self.numbers(total, self.words()[1]), offsets[1:-1])
-        flat = self.numbers(total, "int").astype(int)
-        cells = []
-        for _ in range(min(count, total)):
-            cells.append(flat[1 : 1 + flat[0]])
-            flat = flat[1 + flat[0] :]
-        return cells
+_ONE_READER = threading.Lock()  # VTK has one message window for the whole process
 
 
 def read_vtk(path: Path) -> Table:
-    """Read the points of a POLYDATA or of a grid that lists them, with their polygons and their data."""
-    content = path.read_bytes()
-    head = re.match(rb"\s*# vtk DataFile[^\n]*\n[^\n]*\n\s*(ASCII|BINARY)\s*?\n", content, re.IGNORECASE)
-    if not head:
-        raise InputError("it does not begin as a legacy VTK file does")
-    file = _Cursor(content, head.end(), head[1].upper() == b"BINARY")
-    fields: dict[str, Any] = {}
+    """Read the points of any data set, with their data and the cells that are polygons."""
+    grid = _grid(path)
+    as_array = _module("util.numpy_support").vtk_to_numpy
+    fields = dict(zip("xyz", as_array(grid.GetPoints().GetData()).T, strict=True))
+    data = grid.GetPointData()
+    for array in map(data.GetAbstractArray, range(data.GetNumberOfArrays())):
+        name = array.GetName()
+        if array is data.GetNormals():
+            name = "normals"
+        elif array is data.GetScalars() and array.IsA("vtkUnsignedCharArray"):
+            name = "colors" if array.GetNumberOfComponents() >= 3 else name
+        while name in fields or plain_name(name) in ("x", "y", "z"):
+            name = f"data_{name}"
+        is_plain = array.IsNumeric() and not array.IsA("vtkBitArray")
+        values = as_array(array) if is_plain else [*map(array.GetValue, range(array.GetNumberOfValues()))]
+        fields[name] = np.reshape(values, (grid.GetNumberOfPoints(), -1))
+    if grid.GetCellData().GetNormals() and not data.GetNormals():
+        warn("its normals belong to cells and not to points, so they are left out")
+    return with_faces(from_fields(fields), _polygons(grid))
+
+
+def _grid(path: Path) -> Any:
+    """Read a file as an unstructured grid. VTK tells of a flaw only by a message, and then carries on."""
+    if path.suffix.lower() == ".vtk":
+        reader = _module("vtkIOLegacy").vtkDataSetReader()
+        for kind in ("Scalars", "Vectors", "Normals", "Tensors", "ColorScalars", "TCoords", "Fields"):
+            getattr(reader, f"ReadAll{kind}On")()
+        content = path.read_bytes()
+        if re.match(rb".*\n.*\n\s*ASCII", content, re.IGNORECASE):  # keep every digit that was written
+            content = re.sub(rb"(?i)(\sPOINTS\s+\d+\s+)float", rb"\1double", content) + b"\n"
+        reader.ReadFromInputStringOn()
+        reader.SetBinaryInputString(content, len(content))
+    else:
+        reader = _module("vtkIOXML").vtkXMLGenericDataObjectReader()
+        reader.SetFileName(str(path))
+    core = _module("vtkCommonCore")
+    messages = core.vtkStringOutputWindow()
+    with _ONE_READER:
+        window, verbosity = core.vtkOutputWindow.GetInstance(), core.vtkLogger.GetCurrentVerbosityCutoff()
+        core.vtkOutputWindow.SetInstance(messages)
+        core.vtkLogger.SetStderrVerbosity(core.vtkLogger.VERBOSITY_OFF)
+        reader.Update()
+        core.vtkLogger.SetStderrVerbosity(verbosity)
+        core.vtkOutputWindow.SetInstance(window)
+    if complaint := re.search(r"line \d+\n(?:vtk\w+ \(\w+\): )?(.+)", messages.GetOutput()):
+        raise InputError(f"it is truncated or damaged. VTK says: {complaint[1]:.200}")
+    if not reader.GetOutput().GetNumberOfPoints():
+        raise InputError("it holds no points")
+    converter = _module("vtkFiltersCore").vtkAppendFilter()
+    converter.SetOutputPointsPrecision(converter.DOUBLE_PRECISION)
+    converter.AddInputData(reader.GetOutput())
+    converter.Update()
+    return converter.GetOutput()
+
+
+def _polygons(grid: Any) -> list[Any]:
+    """Give the corners of each cell that is a piece of a surface. Vertices and lines are passed over."""
+    kinds = _module("vtkCommonDataModel")
+    ids = _module("vtkCommonCore").vtkIdList()
     polygons = []
-    size = rows = 0
-    while words := file.words():
-        data = {}
-        match [words[0].upper(), *words[1:]]:
-            case ["POINTS", count, kind]:
-                size = int(count)
-                fields |= dict(zip("xyz", file.numbers(3 * size, kind).reshape(-1, 3).T, strict=True))
-            case [section, count, total] if section in _CELLS:
-                cells = file.cells(int(count), int(total))
-                polygons += cells * (section == "POLYGONS")
-            case ["CELL_TYPES", count]:
-                file.numbers(int(count), "int")
-            case ["POINT_DATA" | "CELL_DATA", count]:
-                rows = int(count)
-                are_points = words[0].upper() == "POINT_DATA"
-            case ["NORMALS" | "VECTORS" as section, name, kind]:
-                data = {"normals" if section == "NORMALS" else name: file.numbers(3 * rows, kind)}
-            case ["SCALARS", name, kind, *width]:
-                file.words()  # the lookup table
-                data = {name: file.numbers(rows * int(width[0] if width else 1), kind)}
-            case ["COLOR_SCALARS", _, width]:
-                data = {"colors": file.numbers(rows * int(width), "unsigned_char")}
-            case [_, width, count, kind] if kind.lower() in _TYPES and rows:  # an array of a FIELD
-                data = {words[0]: file.numbers(int(width) * int(count), kind)}
-            case ["DATASET" | "DIMENSIONS" | "FIELD" | "METADATA" | "INFORMATION" | "NAME" | "DATA", *_]:
-                pass
-            case _ if size:
-                warn(f"what follows {' '.join(words)!r:.40} is left out")
-                break
-        if data and are_points:
-            fields |= {name: array.reshape(size, -1) for name, array in data.items()}
-    if not size:
-        raise InputError("it lists no POINTS")
-    return replace(from_fields(fields), faces=triangles(polygons, size))
+    others = 0
+    for cell in range(grid.GetNumberOfCells()):
+        grid.GetCellPoints(cell, ids)
+        corners = [*map(ids.GetId, range(ids.GetNumberOfIds()))]
+        match grid.GetCellType(cell):
+            case kinds.VTK_TRIANGLE | kinds.VTK_QUAD | kinds.VTK_POLYGON:
+                polygons.append(corners)
+            case kinds.VTK_TRIANGLE_STRIP | kinds.VTK_PIXEL:  # a pixel lists its corners as a strip does
+                polygons += unstrip(corners)
+            case kind:
+                others += kind > kinds.VTK_POLY_LINE
+    if others:
+        warn(f"{others:,} of its cells are solids or are curved, so they are left out of the faces")
+    return polygons
+
+
+def _module(name: str) -> Any:
+    return extra(f"vtkmodules.{name}", "vtk")
