@@ -32,14 +32,11 @@ def table_of(arrays: Arrays, wanted: Columns | None, counts_from_one: bool) -> T
     fields = {name: array for name, array in usable.items() if len(array) == size and name not in cells}
     fields |= {name: a for name, a in arrays.items() if a.dtype.kind == "U" and a.shape == (size,)}
     # Four corners may be a tetrahedron's.
-    faces = [name for name in cells if usable[name].shape[1] == 3 or re.fullmatch(_POLYGONS, name.lower())][
-        :1
-    ]
-    for name in usable.keys() - {*fields, *faces}:
-        if name in cells or (
-            usable[name].ndim == 2 and re.fullmatch(f"{_CELLS}|{NORMALS}", plain_name(name))
-        ):
-            warn(f"the array {name} cannot be the faces or normals of these {size:,} points, and is left out")
+    faces = [name for name in cells if usable[name].shape[1] == 3 or re.fullmatch(_POLYGONS, name.lower())]
+    for name in sorted(usable.keys() - {*fields, *faces[:1]}):
+        is_named = re.fullmatch(f"{_CELLS}|{NORMALS}", plain_name(name))
+        if name in cells or (is_named and usable[name].shape[-1] in (3, 4)):
+            warn(f"the array {name} is left out of the faces and normals of these {size:,} points")
     if not faces:
         return from_fields(fields)
     corners = usable[faces[0]].astype(float)

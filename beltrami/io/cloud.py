@@ -129,9 +129,8 @@ def read_table(path: Path, decimal: str | None, columns: Columns | None) -> Tabl
     memory.require(10 * size, "reading it", "Split it, or save it as NPY")
     try:
         if suffix in _TEXT:
-            table = read_text(
-                path.read_bytes(), decimal and checks.choice(decimal, "decimal mark", (".", ","))
-            )
+            mark = decimal and checks.choice(decimal, "decimal mark", (".", ","))
+            table = read_text(path.read_bytes(), mark)
             if suffix in _AFTER_XYZ and table.header is None and len(table.columns) == 6:
                 return replace(table, header=f"x y z {_AFTER_XYZ[suffix]}".split())
             return replace(_upright(table) if columns is None else table, is_spatial=suffix in _SPATIAL)
@@ -141,10 +140,8 @@ def read_table(path: Path, decimal: str | None, columns: Columns | None) -> Tabl
     except (InputError, Warning, PermissionError, IsADirectoryError):
         raise
     except Exception as error:  # each library has its own ways to fail
-        cause = f"{type(error).__name__}: {error}"
-        raise InputError(
-            f"it is truncated, or no {suffix[1:].upper()} file of plain numbers ({cause:.200})"
-        ) from None
+        kind = f"{suffix[1:].upper()} file of plain numbers"
+        raise InputError(f"it is truncated, or no {kind} ({type(error).__name__}: {error!s:.200})") from None
 
 
 def _upright(table: Table) -> Table:

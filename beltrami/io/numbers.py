@@ -18,9 +18,7 @@ def _form(decimal: str, grouping: str) -> re.Pattern[str]:
     whole = rf"[0-9]+|[1-9][0-9]{{0,2}}(?:[{grouping} '’\u00a0\u202f][0-9]{{3}})+"
     # Fortran writes D for E, and drops the letter from an exponent of three digits.
     exponent = r"[eEdD]([-+−]?[0-9]+)|([-+][0-9]{3})"
-    fraction = (
-        r"\.([0-9]*)" if decimal == "." else ",([0-9]+)"
-    )  # a comma with no digit after it is punctuation
+    fraction = r"\.([0-9]*)" if decimal == "." else ",([0-9]+)"  # a comma at the end is punctuation
     return re.compile(rf"([-+−]?)(?=[{decimal}]?[0-9])({whole})?(?:{fraction})?(?:{exponent})?")
 
 

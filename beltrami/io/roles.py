@@ -149,4 +149,4 @@ def _counts(table: Table, column: int) -> bool:
 
 
 def ambiguous(what: str) -> InputError:
-    return InputError(f"{what}, so the coordinates are in doubt. Name them with columns= or --columns")
+    return InputError(f"{what}, so the coordinates are ambiguous. Name them with columns= or --columns")

@@ -66,6 +66,10 @@ def read_text(content: bytes, decimal: str | None = None) -> Table:
             rows = [line for line in rows if len(line.text) >= 40 or not _COUNT.fullmatch(line.text)]
             check_count(sum(int(count[1]) for count in counts), len(rows))
     header = _header(above, first, separator, len(numeric))
+    if above and not header and not _COMMENT.match(above[-1].text):
+        ending = _split(above[-1], separator)[-len(numeric) :]
+        if len(ending) > 1 and [*map(numbers.is_number, ending)] == numeric:
+            warn(f"line {above[-1].number} ends as a row does, but is taken for a title")
     # Files that were joined end to end repeat their header.
     repeated = {line.text for line in above[-2:]}
     rows = [line for line in rows if line.text not in repeated]
@@ -107,9 +111,7 @@ def _rows_among(tagged: list[Line], top: Line, separator: str | None, numeric: l
 
     rows = [line for line in tagged if is_row(_split(line, separator))]
     if rows and numeric[0] and not _IDENTIFIER.fullmatch(plain_name(_split(top, separator)[0])):
-        warn(
-            f"{len(rows):,} lines from line {rows[0].number} look like rows, but their # makes them comments"
-        )
+        warn(f"{len(rows):,} rows from line {rows[0].number} on start with #, and are left out as comments")
         return []
     return rows
 
@@ -219,7 +221,7 @@ def _is_data(line: Line, separator: str | None, numeric: list[bool]) -> bool:
 
 
 def _header(above: Sequence[Line], first: Line, separator: str | None, width: int) -> list[str] | None:
-    """Give the nearest line above that names every column, or one before it if that is a line of units."""
+    """Give the line above that names the columns best: one that has an x, or else the most different names."""
     if width > 2 and _split(first, separator) == [*map(str, range(width))] and not above:
         raise InputError(
             f"line {first.number} is ambiguous: it may be a point or the columns' numbers. Put a line of names "
@@ -246,7 +248,8 @@ def _header(above: Sequence[Line], first: Line, separator: str | None, width: in
                 raise InputError(
                     f"line {line.number} names {len(cells)} columns but the rows have {width}{commas}"
                 )
-    return next((cells for cells in found if _names_x(cells)), found[-1] if found else None)
+    found.sort(key=lambda cells: (_names_x(cells), len({*map(plain_name, cells)} - {""})))
+    return found[-1] if found else None
 
 
 def _names_x(cells: Sequence[str]) -> bool:

@@ -131,6 +131,8 @@ def test_an_obj_with_one_object_coloured(read):
     [
         ("a.npy", POINTS.T, "its columns are taken"),
         ("a.csv", text(POINTS.T), "its columns are taken"),
+        ("a.csv", "origin: 1.5 0 0\n" + text(POINTS), "line 1 ends as a row does"),
+        ("a.npz", {"points": POINTS, "faces": FACES + 9}, "faces is left out"),
         ("a.csv", "x y z\n" + text(POINTS) + "Total 1 2\n", "labelled 'Total'"),
     ],
 )

@@ -78,12 +78,15 @@ def test_a_lattice_and_a_height_map_are_points(tmp_path):
 )
 def test_columns_that_may_be_values_must_be_chosen(tmp_path, header, row):
     path = write(tmp_path, "a.csv", row, header)
-    with pytest.raises(bt.InputError, match=r"in doubt.*columns= or --columns"):
+    with pytest.raises(bt.InputError, match=r"ambiguous.*columns= or --columns"):
         bt.read_cloud(path)
     np.testing.assert_array_equal(bt.read_cloud(path, "1-3").points, POINTS)
 
 
-@pytest.mark.parametrize(("header", "row"), [("x1,y1,z1", "{},{},{}"), ("step,a,b,c", "{k}0,{},{},{}")])
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [("x1,y1,z1", "{},{},{}"), ("east,north,elev\n(m),(m),(m)", "{},{},{}"), ("step,a,b,c", "{k}0,{},{},{}")],
+)
 def test_names_that_tell(tmp_path, header, row):
     np.testing.assert_array_equal(bt.read_cloud(write(tmp_path, "a.csv", row, header + "\n")).points, POINTS)
 

@@ -140,7 +140,7 @@ def test_a_mat_counts_from_one_and_may_hold_a_sparse_matrix(tmp_path, kind):
 
 def test_tetrahedra_are_not_taken_for_faces(tmp_path):
     np.savez(tmp_path / "a.npz", points=POINTS, simplices=[[0, 1, 2, 3], [1, 2, 3, 4]])
-    with pytest.warns(bt.ReliabilityWarning, match="simplices .* is left out"):
+    with pytest.warns(bt.ReliabilityWarning, match="simplices is left out"):
         assert bt.read_cloud(tmp_path / "a.npz").faces is None
 
 

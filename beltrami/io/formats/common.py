@@ -18,9 +18,7 @@ def extra(module: str, name: str = "formats") -> Any:
     try:
         return importlib.import_module(module)
     except ImportError:
-        raise MissingExtraError(
-            f"reading it needs the extra {name}: pip install 'beltrami[{name}]'"
-        ) from None
+        raise MissingExtraError(f"it needs the extra {name}: pip install 'beltrami[{name}]'") from None
 
 
 def records(content: bytes, kind: DTypeLike, count: int, start: int) -> NDArray[Any]:
@@ -37,7 +35,7 @@ def from_fields(fields: Mapping[str, Any]) -> Table:
     header = []
     arrays = {}
     for name, field in fields.items():
-        parts = np.reshape(field, (len(field), -1)).T if len(field) else []
+        parts: Any = np.reshape(field, (len(field), -1)).T if len(field) else []
         if len(parts) > MAX_COLUMNS:
             raise InputError(f"the array {name} has {len(parts):,} columns; the limit is {MAX_COLUMNS:,}")
         if len(parts) > 1:

@@ -17,14 +17,13 @@ _NOT_NUMBERS = (b"char", b"cell")  # MATLAB classes that version 7.3 stores as n
 
 
 def read_npy(path: Path) -> Arrays:
-    """Give the array with no name, or its fields."""
-    return _flattened(
-        {"": np.array(np.lib.format.open_memmap(path, "r"))}
-    )  # mapping checks the promised size
+    """Give the array with no name, or its fields. Mapping the file checks the size that it promises."""
+    mapped = np.lib.format.open_memmap(path, "r")  # type: ignore[no-untyped-call, unused-ignore]
+    return _flattened({"": np.array(mapped)})
 
 
 def read_npz(path: Path) -> Arrays:
-    with NpzFile(path, allow_pickle=False) as archive:
+    with path.open("rb") as file, NpzFile(file, allow_pickle=False) as archive:
         size = sum(part.file_size for part in archive.zip.infolist())
         memory.require(3 * size, "unpacking it", "Save fewer arrays in it")
         return _flattened(archive)

@@ -57,12 +57,8 @@ def _vertex_normals(listed: Table, pairs: list[tuple[int, int]], size: int) -> A
     is_whole = len(listed.columns) == 3 and all(map(listed.is_numeric, range(3)))
     if is_whole and len(listed) == size and (vertices == named).all():
         return np.column_stack(listed.columns)
-    if (
-        is_whole
-        and pairs
-        and np.isin(vertices, range(size)).all()
-        and np.isin(named, range(len(listed))).all()
-    ):
+    are_listed = np.isin(vertices, range(size)).all() and np.isin(named, range(len(listed))).all()
+    if is_whole and pairs and are_listed:
         at_corners = np.column_stack(listed.columns)[named]
         normals = np.full((size, 3), np.nan)
         normals[vertices] = at_corners

@@ -28,11 +28,10 @@ def read_pcd(path: Path) -> Table:
         raise InputError(f"it is truncated: its header promises {size:,} points in {len(content):,} bytes")
     names = head.get("FIELDS") or head["COLUMNS"]
     counts = map(int, head.get("COUNT", [1] * len(names)))
+    layout = zip(names, head["TYPE"], head["SIZE"], counts, strict=True)
     parts = [
         (f"_{place}" if name == "_" else name, f"<{letter.lower()}{width}", (count,))  # _ is padding
-        for place, (name, letter, width, count) in enumerate(
-            zip(names, head["TYPE"], head["SIZE"], counts, strict=True)
-        )
+        for place, (name, letter, width, count) in enumerate(layout)
         if count
     ]
     kind = np.dtype(parts)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from beltrami._core.errors import InputError, warn
+from beltrami._core.machine import memory
 from beltrami.io.formats.common import extra, from_fields, unstrip, with_faces
 from beltrami.io.table import Table, plain_name
 
@@ -61,8 +62,9 @@ def _grid(path: Path) -> Any:
         core.vtkOutputWindow.SetInstance(window)
     if complaint := re.search(r"line \d+\n(?:vtk\w+ \(\w+\): )?(.+)", messages.GetOutput()):
         raise InputError(f"it is truncated or damaged. VTK says: {complaint[1]:.200}")
-    if not reader.GetOutput().GetNumberOfPoints():
+    if not (size := reader.GetOutput().GetNumberOfPoints()):
         raise InputError("it holds no points")
+    memory.require(300 * size, "listing its points", "Split it")  # an image only implies them
     converter = _module("vtkFiltersCore").vtkAppendFilter()
     converter.SetOutputPointsPrecision(converter.DOUBLE_PRECISION)
     converter.AddInputData(reader.GetOutput())
