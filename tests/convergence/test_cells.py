@@ -3,6 +3,8 @@
 import dataclasses
 import json
 import os
+import subprocess
+import sys
 import threading
 import time
 import types
@@ -19,7 +21,8 @@ from beltrami.convergence.measure.loop import Cell, curves
 
 F = bt.Sphere().function("x*y + x")
 KERNEL = bt.PointCloudLaplacian(t=0.1)
-QUICK_CHECK = {"sizes": [100, 150, 200], "surfaces_only": True, "spectral": False}
+SPHERE = bt.Case(bt.Sphere(), functions=["x"], name="sphere")
+QUICK_CHECK = {"sizes": [100, 150, 200], "cases": [SPHERE], "laws": (), "spectral": False}
 
 
 class Multiple:
@@ -103,7 +106,7 @@ def test_a_label_is_added_to_the_key_and_replaces_nothing(resuming):
     assert len(saved(resuming)) == 3 * len(before)
 
 
-@pytest.mark.parametrize(("label", "words"), [(None, "only under a label"), ("v1", "cannot be told")])
+@pytest.mark.parametrize(("label", "words"), [(None, "only under a label"), ("v1", "cannot be pickled")])
 def test_code_that_cannot_be_known_again_is_not_saved_and_that_is_said(resuming, label, words):
     lock = threading.Lock()
 
@@ -114,6 +117,42 @@ def test_code_that_cannot_be_known_again_is_not_saved_and_that_is_said(resuming,
     with pytest.warns(bt.ReliabilityWarning, match=words):
         errors(dataclasses.replace(resuming, label=label), estimator=Locked(-2))
     assert not saved(resuming)
+
+
+SCRIPT = """
+import beltrami as bt
+from helper import scaled
+
+class Mine:
+    def fit(self, points):
+        pass
+
+    def laplacian(self, values):
+        return scaled(values)
+
+runner = bt.Runner(folder="cells", resume=True, label="v1")
+f = bt.Sphere().function("x")
+for estimator in (Mine(), lambda points, values: scaled(values)):
+    print(bt.study(estimator, f, sizes=SIZES, replicates=1, rng=0, runner=runner).errors[0])
+"""
+
+
+def test_a_script_resumes_until_the_code_that_it_calls_is_edited(tmp_path):
+    """On the sphere Δx = -2x, so the relative error of -3x is 1/2, and that of -2.5x is 1/4."""
+    cells = bt.Runner(folder=tmp_path / "cells")
+
+    def errors_of_script(factor, sizes):
+        (tmp_path / "helper.py").write_text(f"def scaled(values): return {factor} * values")
+        (tmp_path / "script.py").write_text(SCRIPT.replace("SIZES", str(sizes)))
+        printed = subprocess.check_output([sys.executable, "script.py"], cwd=tmp_path)
+        return [float(word) for word in printed.split()]
+
+    assert errors_of_script(-3, [100, 200]) == pytest.approx([0.5, 0.5])
+    before = saved(cells)
+    assert errors_of_script(-3, [100, 200, 300]) == pytest.approx([0.5, 0.5])
+    assert (len(before), len(saved(cells))) == (4, 6)
+    assert before.items() <= saved(cells).items()
+    assert errors_of_script(-2.5, [100, 200]) == pytest.approx([0.25, 0.25])
 
 
 def test_compare_keeps_estimators_apart_under_one_label(resuming):

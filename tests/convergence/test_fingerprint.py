@@ -1,17 +1,20 @@
 """Values that can give different numbers have different fingerprints, and equal values have the same."""
 
 import functools
+import importlib
 import os
 import subprocess
 import sys
 import threading
 import types
+import uuid
 from dataclasses import dataclass
 
 import numba
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.neighbors import NearestNeighbors
 
 import beltrami as bt
 from beltrami._core.jobs.fingerprint import fingerprint
@@ -19,8 +22,9 @@ from beltrami.convergence import claims
 
 
 def defined(source, name="f"):
+    """Each call names another file, as a notebook's cell does in each kernel."""
     scope = {}
-    exec(source, scope)
+    exec(compile(source, f"<cell {uuid.uuid4()}>", "exec"), scope)
     return scope[name]
 
 
@@ -106,9 +110,17 @@ FOREIGN = {
     "library function": lambda k: closure([np.sin, np.cos][k - 1]),
     "partial": lambda k: functools.partial(scale, factor=k),
     "wrapper that takes our name": lambda k: functools.wraps(bt.study)(closure(k)),
+    "library's decorator": lambda k: np.errstate(all="ignore")(closure(k)),
     "cached function": lambda k: functools.cache(closure(k)),
     "compiled function": lambda k: numba.njit(closure(k)),
     "dataclass": Settings,
+    "enumeration": lambda k: defined(f"import enum\nclass f(enum.Enum): A = {k}").A,
+    "abstract base": lambda k: defined(f"import abc\nclass f(abc.ABC): a = {k}")(),
+    "call of super": lambda k: defined(f"class f:\n  def fit(self): return super().fit({k})")(),
+    "order of a dictionary": lambda k: closure(dict.fromkeys(["ab", "ba"][k - 1])),
+    "mask of an array": lambda k: closure(np.ma.masked_equal([1, 2], k)),
+    "state of a generator": lambda k: closure(np.random.default_rng(k)),
+    "library object": lambda k: closure(NearestNeighbors(n_neighbors=k)),
     "setting that a pickle drops": Forgetful,
     "bound method with slots": lambda k: Slotted(k).apply,
     "function in our estimator": lambda k: bt.LocalPolynomial(coordinates=closure(k)),
@@ -125,11 +137,33 @@ def test_a_difference_is_seen_and_a_copy_is_known(name):
     assert first.is_foreign == (name in FOREIGN)
 
 
-def test_use_changes_no_fingerprint():
-    function = cylinder(1).function("x*z")
-    before = fingerprint(function)
-    function.laplacian(function.manifold.sample(5, rng=0))
-    assert fingerprint(function) == before
+@pytest.mark.parametrize("make", [lambda: cylinder(1), bt.Torus, lambda: bt.Embedded(bt.Sphere(), 4)])
+def test_use_changes_no_fingerprint(make):
+    case = bt.Case(make(), functions=["x1*x3"], density="9 + x1")
+    before = fingerprint(case)
+    case.functions[0].laplacian(case.probe)
+    assert fingerprint(case) == before
+
+
+def test_it_does_not_matter_which_equal_values_are_shared():
+    def make():
+        return bt.Sphere(), tuple(range(3)), "ab".upper(), np.ones(2)
+
+    assert fingerprint([make()] * 2) == fingerprint([make(), make()])
+
+
+def test_a_module_is_known_by_its_file_and_by_what_is_in_memory(tmp_path, monkeypatch):
+    path = tmp_path / "my_estimator.py"
+    path.write_text("FACTOR = 1\ndef f(x): return FACTOR * x")
+    monkeypatch.syspath_prepend(tmp_path)
+    module = importlib.import_module(path.stem)
+    marks = [fingerprint(module.f)]
+    module.FACTOR = 2
+    marks.append(fingerprint(module.f))
+    path.write_text("FACTOR = 3\ndef f(x): return FACTOR * x")  # which is what a worker would import
+    marks.append(fingerprint(module.f))
+    del sys.modules[path.stem]
+    assert len(set(marks)) == 3
 
 
 def test_state_that_cannot_be_read_is_named():
@@ -150,8 +184,8 @@ def test_a_program_is_known_by_the_files_that_it_names(tmp_path):
     assert marks[0] == marks[1] != marks[2]
 
 
-def test_other_processes_give_the_same_fingerprints():
-    """Their addresses differ, and so do the hashes that order a set of words."""
+def test_another_process_gives_the_same_fingerprints(capsys):
+    """Its addresses and its caches differ, and so do the hashes that order a set of words."""
     script = f"""
 import runpy
 test = runpy.run_path({__file__!r})
@@ -159,9 +193,9 @@ values = [make(1) for make in (test["OURS"] | test["FOREIGN"]).values()]
 for value in [*values, set("abcdefgh"), *test["claims"].catalogue()]:
     print(test["fingerprint"](value))
 """
-    first, second = (
-        subprocess.check_output([sys.executable, "-c", script], env=os.environ | {"PYTHONHASHSEED": seed})
-        for seed in "12"
-    )
-    assert first.splitlines() == second.splitlines()
-    assert first.count(b"obstacle=''") == len(first.splitlines())
+    exec(script, {})
+    here = capsys.readouterr().out.splitlines()
+    environment = os.environ | {"PYTHONHASHSEED": "random"}
+    there = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
+    assert here == there.splitlines()
+    assert there.count("obstacle=''") == len(here)

@@ -1,4 +1,4 @@
-"""Whose code a module is, and which state of our own code is running."""
+"""Which code is running: whose a module is, the hash of its source, and the versions of the libraries."""
 
 import functools
 import hashlib
@@ -20,6 +20,8 @@ _START_SLACK = 2.0  # seconds; the system gives the start of a process only to w
 
 
 class Owner(Enum):
+    """Whose code a module is."""
+
     US = auto()
     LIBRARY = auto()  # Python's own modules, and installed packages
     USER = auto()
@@ -46,7 +48,19 @@ def _owner_of_path(place: str) -> Owner:
     return Owner.LIBRARY if is_installed else Owner.USER
 
 
+def state_of(module: ModuleType) -> list[str]:
+    """Give a module's name, the version of its package, and the hash of its file if it has one."""
+    package = sys.modules.get(module.__name__.partition(".")[0], module)
+    file = Path(vars(module).get("__file__") or "")
+    return [
+        module.__name__,
+        str(vars(package).get("__version__")),
+        file_digest(file) if file.is_file() else "",
+    ]
+
+
 def file_digest(path: str | Path) -> str:
+    """Hash a file's contents."""
     with open(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -65,7 +79,7 @@ def source_digest() -> str:
 
 
 def source_was_edited() -> bool:
-    """Whether the source changed after this process began, so that the code in memory may not be that on disk."""
+    """Tell whether our source changed after this process began, so that the code in memory may be older."""
     began = psutil.Process().create_time() + _START_SLACK
     try:
         changes = [path.stat().st_mtime for path in _source_files().values()]
@@ -83,7 +97,7 @@ def versions() -> dict[str, str]:
 
 
 def versions_of(estimator: object) -> dict[str, str]:
-    """Give those versions, and those of the packages that an estimator's own module has imported."""
+    """Give ``versions()``, and the versions of the packages that an estimator's own module has imported."""
     home = sys.modules.get(getattr(estimator, "__module__", None) or "")
     members = [home, *vars(home).values()] if home else []
     modules = [

@@ -1,4 +1,7 @@
-"""Finished cells in a folder, each under a key that holds all that its numbers depend on."""
+"""Finished cells in a folder, each under a key that holds all that its numbers depend on.
+
+The key is a hash of the task's fingerprint, the user's label, our source, and the versions of the libraries.
+"""
 
 import hashlib
 import json
@@ -20,25 +23,21 @@ class Store:
     def __init__(self, folder: str | Path, names: Sequence[object], label: str | None, resume: bool) -> None:
         self._folder = files.writable_folder(folder)
         self._keys: dict[int, str] = {}
-        if provenance.source_was_edited():
-            if resume:
-                warn(
-                    "beltrami's source has changed since this process began, so no cells are saved or reused"
-                )
-            return
-        code = [provenance.source_digest(), provenance.versions()]
-        refusals = set()
-        for number, name in enumerate(names):
-            mark = fingerprint(name)
-            if mark.is_foreign and not label:
-                refusals.add("results of your own code are reused only under a label")
-            elif mark.obstacle:
-                refusals.add(f"your code holds something that cannot be told from another ({mark.obstacle})")
+        is_edited = provenance.source_was_edited()
+        doubts = set()
+        for number, taken in enumerate(map(fingerprint, names)):
+            if is_edited:
+                doubts.add("beltrami's source has changed since this process began")
+            elif taken.is_foreign and not label:
+                doubts.add("results of your own code are reused only under a label")
+            elif taken.obstacle:
+                doubts.add(f"your code holds something that cannot be pickled ({taken.obstacle})")
             else:
-                self._keys[number] = _digest([code, label, mark.digest])
+                ours = [provenance.source_digest(), provenance.versions()]
+                self._keys[number] = _digest([taken.digest, label, ours])
         if resume or label:  # otherwise nobody counts on the cells
-            for refusal in sorted(refusals):
-                warn(f"{refusal}, so its cells are not saved, and are measured again")
+            for doubt in sorted(doubts):
+                warn(f"{doubt}, so the cells are not saved, and are measured again")
 
     def load(self, number: int) -> Any:
         """Give a saved result, or None if there is none or it is not exactly what was saved under its key."""
@@ -51,6 +50,7 @@ class Store:
             return None
 
     def save(self, number: int, result: Any) -> None:
+        """Write a result, with a checksum that ties it to its key."""
         if (key := self._keys.get(number)) is None or provenance.source_was_edited():
             return
         cell = {"checksum": _digest([key, result]), "result": result}
