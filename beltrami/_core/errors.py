@@ -12,6 +12,7 @@ from pathlib import Path
 
 _PACKAGE = str(Path(__file__).parents[1])
 _SILENCED = contextvars.ContextVar[tuple[type[Warning], ...]]("silenced", default=())
+_COLLECTED = contextvars.ContextVar[list[Warning] | None]("collected", default=None)
 
 
 class InputError(ValueError):
@@ -46,6 +47,9 @@ def warn(message: str, category: type[Warning] = ReliabilityWarning) -> None:
     """Give a warning, at the nearest line of the caller's own code."""
     if issubclass(category, _SILENCED.get()):
         return
+    if (collection := _COLLECTED.get()) is not None:
+        collection.append(category(message))
+        return
     files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(inspect.currentframe()))
     depth = sum(1 for _ in itertools.takewhile(lambda name: name.startswith(_PACKAGE), files))
     warnings.warn(message, category, stacklevel=depth + 1)
@@ -62,6 +66,17 @@ def silenced(category: type[Warning] = ReliabilityWarning) -> Iterator[None]:
         yield
     finally:
         _SILENCED.reset(token)
+
+
+@contextlib.contextmanager
+def collected() -> Iterator[list[Warning]]:
+    """Gather this package's warnings in a list instead of giving them, in this thread alone."""
+    collection: list[Warning] = []
+    token = _COLLECTED.set(collection)
+    try:
+        yield collection
+    finally:
+        _COLLECTED.reset(token)
 
 
 def unknown_name(kind: str, name: object, known: Iterable[str]) -> InputError:

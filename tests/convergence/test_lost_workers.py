@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+import warnings
 
 import distributed
 import numpy as np
@@ -13,7 +14,7 @@ import psutil
 import pytest
 
 import beltrami as bt
-from beltrami._core.jobs import elsewhere
+from beltrami._core import errors
 from beltrami._core.jobs.runner import Task
 from beltrami.convergence.measure.adapter import Adapter
 from beltrami.convergence.measure.failures import Failure
@@ -42,8 +43,8 @@ def test_a_dead_worker_is_named_with_the_way_to_resume(tmp_path):
 
 
 def test_a_cluster_with_no_workers_is_noticed_and_then_given_up(cluster, monkeypatch, run):
-    monkeypatch.setattr(elsewhere, "NOTICE", 0)
-    monkeypatch.setattr(elsewhere, "PATIENCE", 3)
+    monkeypatch.setattr("beltrami._core.jobs.cluster.WARN_AFTER", 0)
+    monkeypatch.setattr("beltrami._core.jobs.cluster.GIVE_UP_AFTER", 1.5)
     status, _, err = run(f"converge --alpha 1 --sizes 200,400 --scheduler {cluster.scheduler_address}")
     assert status == 2
     assert f"`dask worker {cluster.scheduler_address}`" in err
@@ -105,6 +106,28 @@ def test_a_call_that_overruns_on_a_cluster_is_left(cluster):
     assert found == [
         ["the estimator is too slow: one call took over 0.1 s of CPU time, or 3 s by the clock", False]
     ]
+
+
+def test_a_worker_with_other_source_is_refused(cluster, monkeypatch):
+    digests = iter(["of the sender", "of the worker"])
+    monkeypatch.setattr("beltrami._core.jobs.provenance.source_digest", lambda: next(digests))
+    cluster.scale(1)
+    with pytest.raises(bt.InputError, match="a worker's beltrami differs"):
+        bt.Runner(scheduler=cluster.scheduler_address).run([Task(dict, (0,))])
+
+
+def test_a_cluster_sends_warnings_back_and_leaves_the_filters_alone(cluster):
+    """Its workers are threads of this process, so the filters that they see are ours."""
+
+    def doubtful():
+        errors.warn("a doubt")
+        return id(warnings.filters)
+
+    cluster.scale(1)
+    runner = bt.Runner(scheduler=cluster.scheduler_address)
+    with pytest.warns(bt.ReliabilityWarning, match="a doubt") as shown:
+        assert runner.run([Task(doubtful, (0,))]) == [id(warnings.filters)]
+    assert [each.filename for each in shown if each.category is bt.ReliabilityWarning] == [__file__]
 
 
 def test_workers_end_with_a_parent_that_is_killed(tmp_path):

@@ -13,7 +13,8 @@ import pytest
 from distributed import Client
 
 import beltrami as bt
-from beltrami._core.jobs import elsewhere
+from beltrami._core import errors
+from beltrami._core.jobs.runner import Task
 from beltrami.convergence.measure import loop, seeds
 
 F = bt.Sphere().function("x*y + x")
@@ -127,9 +128,10 @@ def test_processes_share_the_cores_among_their_threads():
     np.testing.assert_array_equal(spread["draw"].replicates, serial["draw"].replicates)
 
 
-def test_a_worker_with_other_source_is_refused():
-    with pytest.raises(bt.InputError, match="a worker's beltrami differs"):
-        elsewhere._outcome(0, dict, "the digest of other source")
+def test_a_warning_in_another_process_reaches_the_caller():
+    tasks = [Task(lambda: errors.warn("a long job", bt.CostWarning), (number,)) for number in range(2)]
+    with pytest.warns(bt.CostWarning, match="a long job"):
+        bt.Runner(jobs=2).run(tasks)
 
 
 def test_a_size_that_cannot_fit_is_refused_beforehand():

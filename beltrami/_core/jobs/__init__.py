@@ -1,1 +1,1 @@
-"""Where tasks run, and how their results are saved and known again."""
+"""Runs the cells of a study in processes or on a cluster, and saves them so that a run can be resumed."""

@@ -1,19 +1,21 @@
-"""Where the cells of a study run, and how finished ones outlive an interrupt."""
+"""The runner, which runs tasks here, in other processes or on a cluster, and saves their results."""
 
-import warnings
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from beltrami._core import checks
-from beltrami._core.errors import InputError, WorkersLostError
-from beltrami._core.jobs import elsewhere
+from beltrami._core.errors import InputError, WorkersLostError, collected, warn
+from beltrami._core.jobs import cluster, processes
 from beltrami._core.jobs.fingerprint import Fingerprint, fingerprint
 from beltrami._core.jobs.store import Store
 
 
 class Task(NamedTuple):
+    """One call to make, such as the measurement of a cell."""
+
     run: Callable[[], Any]  # gives what JSON can hold, if it is to be saved
     name: tuple[object, ...]  # all that the result depends on
     size: int = 1  # its share of the work
@@ -22,7 +24,7 @@ class Task(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Runner:
-    """No number depends on these settings beyond rounding.
+    """Where the cells of a study run, and where they are saved. No number depends on this beyond rounding.
 
     Args:
         jobs: Processes on this machine. They share its cores among their threads.
@@ -49,11 +51,11 @@ class Runner:
             raise InputError("to resume, give the folder that the cells were saved in")
 
     def snapshot(self, *values: object) -> Fingerprint | None:
-        """Stand for values in the names of many tasks, as they are now. None if no cells are saved."""
+        """Give a fingerprint of values as they are now, for the names of many tasks. None if no cells are saved."""
         return None if self.folder is None else fingerprint(values)
 
     def run(self, tasks: Sequence[Task]) -> list[Any]:
-        """The results, in the order of the tasks."""
+        """Run the tasks, and give their results in the same order."""
         results = {}
         for number, result in self.completed(tasks):
             results[number] = result
@@ -62,7 +64,7 @@ class Runner:
         return [results[number] for number in range(len(tasks))]
 
     def completed(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
-        """Each task's number and result, as soon as it is known."""
+        """Yield each task's number and result, as soon as it is known."""
         store = None
         if self.folder is not None:
             store = Store(self.folder, [task.name for task in tasks], self.label, self.resume)
@@ -72,25 +74,24 @@ class Runner:
                 yield number, result
             else:
                 pending[number] = task
-        for number, result, said in self._spread(pending):
+        for number, (result, warnings) in self._spread(pending):
             if store and tasks[number].keep(result):
                 store.save(number, result)
-            for message in said:
-                warnings.warn(message, stacklevel=2)
+            for warning in warnings:
+                warn(str(warning), type(warning))
             yield number, result
 
-    def _spread(self, tasks: dict[int, Task]) -> Iterator[elsewhere.Outcome]:
+    def _spread(self, tasks: dict[int, Task]) -> Iterator[tuple[int, tuple[Any, list[Warning]]]]:
         """Give results as they come, each with the warnings that another process has to pass on."""
-        calls = {
-            number: tasks[number].run for number in sorted(tasks, key=lambda number: -tasks[number].size)
-        }
+        largest_first = sorted(tasks, key=lambda number: -tasks[number].size)
+        calls = {number: functools.partial(_with_warnings, tasks[number].run) for number in largest_first}
         try:
             if self.scheduler is not None and tasks:
-                yield from elsewhere.on_cluster(self.scheduler, calls)
+                yield from cluster.run(self.scheduler, calls)
             elif self.jobs > 1 and len(tasks) > 1:
-                yield from elsewhere.in_processes(self.jobs, calls)
+                yield from processes.run(self.jobs, calls)
             else:
-                yield from ((number, task.run(), []) for number, task in tasks.items())
+                yield from ((number, (task.run(), [])) for number, task in tasks.items())
         except WorkersLostError as error:
             raise WorkersLostError(f"{error}. {self._way_to_resume()}") from error.__cause__
 
@@ -103,6 +104,12 @@ class Runner:
             f"Finished cells are in {self.folder}: run it again with --resume, or resume=True, to go on from there. "
             "Those of your own code are kept only under a label"
         )
+
+
+def _with_warnings(call: Callable[[], Any]) -> tuple[Any, list[Warning]]:
+    """Make a call in a worker, and give its result with our warnings, for the user's process to show."""
+    with collected() as warnings:
+        return call(), warnings
 
 
 def portion(runner: Runner, start: float, end: float) -> Runner:
