@@ -1,18 +1,20 @@
 """Ordinary surroundings: quotas, forks, interrupts, full disks, and arrays from other libraries."""
 
-import math
 import multiprocessing
 import sys
 import time
+import types
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 import typer
 from oracles import relative_error
 
 import beltrami as bt
-from beltrami._core.machine import memory, quota, threads
+from beltrami._core import errors
+from beltrami._core.machine import memory, threads
 from beltrami.cli import app
 
 POINTS = bt.Sphere().sample(600, rng=0).points
@@ -24,15 +26,16 @@ CLASSES = (POINTS[:, 2] > 0) * 1
 
 @pytest.fixture
 def groups(tmp_path, monkeypatch):
-    """Lays out control groups, and makes this process a member."""
+    """Lays out control groups on a machine with 0.4 GB free, and makes this process a member."""
 
     def make(membership, files):
         for name, text in (files | {"membership": membership}).items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(text)
 
-    monkeypatch.setattr(quota, "MOUNT", tmp_path)
-    monkeypatch.setattr(quota, "MEMBERSHIP", tmp_path / "membership")
+    monkeypatch.setattr(memory, "CGROUPS", tmp_path)
+    monkeypatch.setattr(memory, "OWN_CGROUPS", tmp_path / "membership")
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: types.SimpleNamespace(available=4e8))
     return make
 
 
@@ -42,21 +45,26 @@ def test_a_limit_above_the_own_group_counts_with_what_siblings_use(groups):
         "slice/job/memory.current": "900000000\n",
         "slice/job/memory.stat": "anon 1\ninactive_file 200000000\n",
     }
-    groups("0::/slice/job/step\n", files | {"slice/cpu.max": "150000 100000\n", "cpu.max": "max 100000\n"})
-    assert (memory.available(), quota.cores()) == (3e8, 1.5)
+    groups("0::/slice/job/step\n", files)
+    assert memory.available() == 3e8
     with pytest.raises(bt.InputError, match=r"0\.3 GB are free"):
         bt.Sphere().sample(10**8)
 
 
 def test_the_first_version_of_control_groups_in_a_container(groups):
     files = {"memory/memory.limit_in_bytes": "500", "memory/memory.usage_in_bytes": "100"}
-    files |= {"cpu,cpuacct/cpu.cfs_quota_us": "50000", "cpu,cpuacct/cpu.cfs_period_us": "100000"}
     groups("5:memory:/docker/abc\n4:cpu,cpuacct:/docker/abc\n", files)
-    assert (quota.free_memory(), quota.cores(), threads._cores.__wrapped__()) == (400, 0.5, 1)
+    assert memory.available() == 400
 
 
 def test_no_groups_are_no_limit(groups):
-    assert (quota.free_memory(), quota.cores()) == (math.inf, math.inf)
+    assert memory.available() == 4e8
+
+
+def test_the_threads_keep_to_the_cores_that_joblib_allows(monkeypatch):
+    """Its count holds a container's quota, and this variable likewise."""
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+    assert threads._cores.__wrapped__() == 1
 
 
 def test_a_batch_job_sets_the_threads(monkeypatch):
@@ -81,6 +89,13 @@ def test_a_forked_child_sums_as_its_parent(route):
     status = child.exitcode
     child.kill()
     assert status == 0
+
+
+def test_threads_treat_warnings_as_their_caller_does(monkeypatch):
+    monkeypatch.setattr(threads, "thread_count", lambda: 2)
+    with errors.collected() as warnings:
+        threads.map_blocks(lambda part: errors.warn(f"block {part.start}"), 3, 1)
+    assert sorted(map(str, warnings)) == ["block 0", "block 1", "block 2"]
 
 
 def test_an_interrupt_leaves_the_blocks_that_have_not_begun():

@@ -1,4 +1,4 @@
-"""Says beforehand that a job will be long."""
+"""The warning that a job will take long, from its caller's estimate of the time."""
 
 from beltrami._core.errors import CostWarning, warn
 
@@ -9,12 +9,10 @@ _LONG = 60  # seconds
 def foretell(task: str, seconds: float, remedy: str = "Fewer points are quicker") -> None:
     """Warn of a job that would take a minute or more on two cores. The estimate is good to a factor of about 3."""
     if seconds >= _LONG:
-        minutes = round(seconds / 60)
-        span = (
-            "a minute"
-            if minutes == 1
-            else f"{minutes} minutes"
-            if minutes < 120
-            else f"{minutes // 60:,} hours"
-        )
-        warn(f"{task} will take about {span}. {remedy}", CostWarning)
+        warn(f"{task} will take about {_in_words(round(seconds / 60))}. {remedy}", CostWarning)
+
+
+def _in_words(minutes: int) -> str:
+    if minutes >= 120:
+        return f"{minutes // 60:,} hours"
+    return "a minute" if minutes == 1 else f"{minutes} minutes"

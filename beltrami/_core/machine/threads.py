@@ -4,8 +4,8 @@ Plain threads around loops that release the GIL compile several times as fast as
 survive a fork, may be entered from many threads, and leave no idle workers spinning.
 """
 
+import contextvars
 import functools
-import math
 import os
 import threading
 from collections.abc import Callable, Iterator
@@ -13,17 +13,17 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from typing import TypeVar
 
+import joblib
 import numba
 import numpy as np
 import scipy.linalg  # noqa: F401 (loads SciPy's BLAS, so that the controller finds it)
 from threadpoolctl import ThreadpoolController
 
 from beltrami._core.arrays import Array
-from beltrami._core.machine import quota
 
 T = TypeVar("T")
-_HELD = 16  # results for each thread
-# The last two are Grid Engine's and PBS's.
+_HELD = 16  # results that a sum holds at a time, for each thread
+# The variables that ask for a number of threads. The last two are Grid Engine's and PBS's.
 _SETTINGS = ("OMP_NUM_THREADS", "SLURM_CPUS_PER_TASK", "NSLOTS", "NCPUS")
 
 
@@ -35,17 +35,17 @@ def thread_count() -> int:
 
 @functools.cache
 def _cores() -> int:
-    """Numba's count is that of the cores that the process is pinned to, or else NUMBA_NUM_THREADS."""
-    return math.ceil(min(int(numba.config.NUMBA_NUM_THREADS), quota.cores()))
+    """Count the cores that the process is pinned to, within its container's quota and NUMBA_NUM_THREADS."""
+    return min(int(joblib.cpu_count()), int(numba.config.NUMBA_NUM_THREADS))
 
 
 def process_count() -> int:
-    """One a core, but no more than the catalogue of claims can keep busy."""
+    """Give the default number of processes: one a core, but no more than the claims can keep busy."""
     return min(thread_count(), 8)
 
 
 def map_blocks(work: Callable[[slice], T], count: int, block: int) -> list[T]:
-    """``work`` on consecutive slices of ``range(count)``, each at most ``block`` long; results in order."""
+    """Give ``work(slice)`` for consecutive slices of ``range(count)``, each at most ``block`` long, in order."""
     return _mapped(work, _slices(count, block))
 
 
@@ -63,20 +63,23 @@ def _slices(count: int, block: int) -> list[slice]:
 
 
 def _mapped(work: Callable[[slice], T], slices: list[slice]) -> list[T]:
-    """An interrupt cancels the slices that have not begun, so it is heard within the time of one."""
+    """Run ``work`` on the slices in threads. An interrupt cancels the slices that have not begun."""
     if len(slices) <= 1 or thread_count() == 1:
         return [work(part) for part in slices]
+    context = contextvars.copy_context()  # so that the threads treat warnings as their caller does
     with ThreadPoolExecutor(thread_count()) as pool:
-        return list(pool.map(work, slices))
+        return list(pool.map(lambda part: context.copy().run(work, part), slices))
 
 
 _controller = functools.cache(ThreadpoolController)
-_lock, _limit, _users = threading.Lock(), ExitStack(), list[None]()
+_lock = threading.Lock()
+_limit = ExitStack()
+_users: list[None] = []  # one entry for each call that is inside ``serial_blas``
 
 
 @contextmanager
 def serial_blas() -> Iterator[None]:
-    """For many small matrix products, which BLAS would waste time sharing out.
+    """Limit BLAS to one thread, for many small matrix products that it would waste time sharing out.
 
     The limit holds for the whole process, so the first thread in sets it and the last one out lifts it.
     """
