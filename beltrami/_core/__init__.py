@@ -1,1 +1,1 @@
-"""Errors, input checks and small value types that every layer shares."""
+"""What every layer shares and what is not geometry: errors, input checks, files, jobs and sparse factors."""

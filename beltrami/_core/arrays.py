@@ -1,4 +1,4 @@
-"""Names for the array types in signatures, and a way to glance at a large array."""
+"""Names for the array types in signatures, and a random subsample of an array."""
 
 from typing import Any, TypeAlias, TypeVar, cast
 
@@ -13,7 +13,7 @@ T = TypeVar("T", bound=NDArray[Any])
 
 
 def thinned(array: T, count: int) -> T:
-    """About ``count`` scattered rows, for a guess at the whole. Every k-th row could fall into step with a grid."""
+    """Give at most ``count`` random rows, the same each time. Every k-th row could fall into step with a grid."""
     if len(array) <= count:
         return array
     return cast(T, array[np.random.default_rng(0).integers(len(array), size=count)])

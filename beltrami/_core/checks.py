@@ -16,7 +16,7 @@ _LARGEST = 1e145  # coordinate, whose square leaves room for sums and for the in
 
 
 def name_rows(mask: ArrayLike) -> str:
-    """'row 3', or 'rows 3, 7, 9 and 12 more'."""
+    """Name the rows that a mask selects, as 'row 3' or 'rows 3, 7, 9 and 12 more'."""
     rows = np.flatnonzero(mask)
     more = f" and {len(rows) - 3:,} more" if len(rows) > 3 else ""
     return f"row{'s' * (len(rows) > 1)} {', '.join(map(str, rows[:3]))}{more}"
@@ -34,6 +34,7 @@ def plain(data: Any, name: str) -> Any:
 
 
 def as_real(data: ArrayLike, name: str) -> Array:
+    """Give a contiguous array of doubles."""
     data = plain(data, name)
     try:
         array = np.asarray(data)
@@ -45,6 +46,7 @@ def as_real(data: ArrayLike, name: str) -> Array:
 
 
 def finite(array: Array, name: str) -> Array:
+    """Refuse NaN and infinity, and name their rows."""
     good = np.isfinite(array)
     if not good.all():
         bad = ~good.reshape(len(array), -1).all(axis=1)
@@ -53,6 +55,7 @@ def finite(array: Array, name: str) -> Array:
 
 
 def as_points(data: ArrayLike, name: str = "points", *, at_least: int = 1, width: int | None = None) -> Array:
+    """Give a cloud of shape (n, D), with n ``at_least`` so many and D equal to any ``width``."""
     points = as_real(data, name)
     if points.ndim != 2 or points.shape[1] == 0:
         raise InputError(f"{name} must have shape (n, D), one point a row; got shape {points.shape}")
@@ -79,7 +82,7 @@ def in_range(array: Array, name: str, limit: float) -> Array:
 
 
 def as_values(data: ArrayLike, count: int, name: str = "values") -> Array:
-    """One number a point, shape (n,), or several functions at once, shape (n, m)."""
+    """Give one number a point, shape (n,), or several functions at once, shape (n, m)."""
     values = as_real(data, name)
     if values.ndim not in (1, 2) or len(values) != count or values.size == 0:
         raise InputError(f"{name} must have one row for each of the {count} points; got shape {values.shape}")
@@ -87,7 +90,7 @@ def as_values(data: ArrayLike, count: int, name: str = "values") -> Array:
 
 
 def as_labels(data: Array, count: int) -> tuple[Array, Indices]:
-    """The labels, (n, m), and their rows, from an array that has NaN in the rows with none."""
+    """Give the labels, (n, m), and their rows, from an array that has NaN in the rows with none."""
     as_values(np.where(np.isnan(data), 0, data), count, "labels")
     missing = np.isnan(data.reshape(count, -1))
     if (partly := missing.any(axis=1) & ~missing.all(axis=1)).any():
@@ -98,6 +101,7 @@ def as_labels(data: Array, count: int) -> tuple[Array, Indices]:
 
 
 def as_weights(data: ArrayLike, count: int) -> Array:
+    """Give one non-negative weight a point, of which at least two are positive."""
     weights = as_values(data, count, "weights")
     if weights.ndim != 1:
         raise InputError(f"weights must be one number a point; got shape {weights.shape}")
@@ -109,7 +113,7 @@ def as_weights(data: ArrayLike, count: int) -> Array:
 
 
 def as_rows(data: ArrayLike, count: int, name: str) -> Indices:
-    """Row numbers from integers (negative ones count from the end) or from a boolean mask."""
+    """Give row numbers, from integers (negative ones count from the end) or from a boolean mask."""
     rows = np.atleast_1d(plain(data, name))
     if rows.dtype == bool and rows.shape == (count,):
         rows = np.flatnonzero(rows)
@@ -123,6 +127,7 @@ def as_rows(data: ArrayLike, count: int, name: str) -> Indices:
 
 
 def positive(value: Any, name: str, *, or_zero: bool = False) -> float:
+    """Give a finite, positive number."""
     is_number = isinstance(value, numbers.Real) and not isinstance(value, bool) and math.isfinite(value)
     if not is_number or value < 0 or (value == 0 and not or_zero):
         kind = "zero or a positive number" if or_zero else "a positive number"
@@ -131,6 +136,7 @@ def positive(value: Any, name: str, *, or_zero: bool = False) -> float:
 
 
 def integer(value: Any, name: str, *, at_least: int = 1, at_most: float = math.inf) -> int:
+    """Give a whole number within the bounds."""
     whole = isinstance(value, numbers.Real) and not isinstance(value, bool) and float(value).is_integer()
     if not whole or not at_least <= value <= at_most:
         span = f"of at least {at_least}" if at_most == math.inf else f"from {at_least} to {at_most}"
@@ -139,18 +145,21 @@ def integer(value: Any, name: str, *, at_least: int = 1, at_most: float = math.i
 
 
 def choice(value: str, kind: str, known: Collection[str]) -> str:
+    """Give one of the ``known`` names, or refuse with the nearest."""
     if not isinstance(value, str) or value not in known:
         raise unknown_name(kind, value, known)
     return value
 
 
 def at_most_one(**settings: object) -> None:
+    """Refuse settings that exclude each other, if more than one is given."""
     given = [name for name, value in settings.items() if value is not None]
     if len(given) > 1:
         raise InputError(f"give {' or '.join(given)}, not both")
 
 
 def as_generator(rng: Seed) -> np.random.Generator:
+    """Give the random generator that a seed stands for."""
     try:
         return np.random.default_rng(rng)
     except (TypeError, ValueError):

@@ -1,4 +1,4 @@
-"""What Python code declares: a user's own, or the modules of one of our catalogues."""
+"""Loads Python code and gives what it defines: a user's file or module, or one of our catalogues."""
 
 import importlib
 import pkgutil
@@ -17,7 +17,7 @@ def declared_in(package: str) -> list[Any]:
 
 
 def names_in(source: str) -> dict[str, Any]:
-    """This runs the code, as Python would."""
+    """Run a file or import a module, and give the values that it defines, by name."""
     is_file = source.endswith(".py") or Path(source).is_file()
     sys.path.append(str(Path(source).resolve().parent if is_file else Path.cwd()))
     try:

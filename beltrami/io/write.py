@@ -16,7 +16,7 @@ from beltrami._core import checks
 from beltrami._core.arrays import Array, Indices
 from beltrami._core.errors import InputError, warn
 from beltrami._core.saving import files
-from beltrami._core.saving.spreadsheet import inert
+from beltrami._core.saving.files import inert
 from beltrami.io.numbers import without_loss
 
 SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": " "}

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from beltrami._core import checks
 from beltrami._core.saving import files
-from beltrami._core.saving.spreadsheet import inert
+from beltrami._core.saving.files import inert
 from beltrami.plotting import latex
 
 SUFFIXES = (".csv", ".tex")

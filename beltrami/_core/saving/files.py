@@ -1,6 +1,7 @@
-"""Writing results without ever leaving half a file."""
+"""Safe writing: a folder that is tried first, a file that is whole or absent, and text that is never run."""
 
 import os
+import re
 import tempfile
 import uuid
 from pathlib import Path
@@ -9,7 +10,7 @@ from beltrami._core.errors import InputError
 
 
 def writable_folder(folder: str | Path) -> Path:
-    """Makes the folder and tries it, so that a long run does not find out at its end."""
+    """Make a folder and try to write in it, so that a long run does not find out at its end."""
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
@@ -19,6 +20,7 @@ def writable_folder(folder: str | Path) -> Path:
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
+    """Write a file beside its place and then rename it, so that a failure leaves the earlier one whole."""
     draft = path.with_name(f".{uuid.uuid4().hex}.part")
     try:
         with draft.open("wb") as file:
@@ -30,3 +32,8 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def inert(text: object) -> str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    return f"'{text}" if re.match(r"\s*[=+\-@]|[\t\r]", str(text)) else str(text)

@@ -17,7 +17,7 @@ def optional(default: Any) -> Any:
 
 
 class Record:
-    """Gives a result dataclass its ``to_dict``."""
+    """The base of the dataclasses that hold results, which gives them ``to_dict``."""
 
     def to_dict(self) -> dict[str, Any]:
         """The result in strict JSON types. NaN and infinity become None."""

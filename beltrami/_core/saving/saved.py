@@ -21,12 +21,14 @@ R = TypeVar("R", bound=Record)
 
 
 def save(result: Record, path: str | Path) -> None:
+    """Write a result as JSON."""
     files.writable_folder(Path(path).parent)
     text = json.dumps(result.to_dict(), ensure_ascii=False, allow_nan=False) + "\n"
     files.write_atomically(Path(path), text.encode(errors="backslashreplace"))  # which is JSON's own escape
 
 
 def load(kind: type[R], path: str | Path, newest: int, maker: str) -> R:
+    """Read a result that ``maker`` saved, in a format whose number is at most ``newest``."""
     try:
         data = json.loads(Path(path).read_bytes())
     except OSError as error:
@@ -46,7 +48,7 @@ def load(kind: type[R], path: str | Path, newest: int, maker: str) -> R:
 
 
 def require_savable(result: Record) -> None:
-    """For what a user's code made, which must not spoil the file that holds the other results."""
+    """Refuse a result that JSON cannot hold, so that a user's claim cannot spoil the file of all the results."""
     try:
         restored(type(result), json.loads(json.dumps(result.to_dict())))
     except (TypeError, ValueError) as error:
@@ -54,7 +56,7 @@ def require_savable(result: Record) -> None:
 
 
 def restored(kind: Any, data: Any) -> Any:
-    """Undoes ``to_dict``, by the annotations."""
+    """Rebuild a value of this type from what ``to_dict`` made of it, by the annotations of its fields."""
     origin, parts = typing.get_origin(kind), typing.get_args(kind)
     if origin in (types.UnionType, typing.Union):
         if data is None and types.NoneType in parts:
