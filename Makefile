@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VERIFY := .venv/verify
 TEST := .venv/test
-WHOLE := tests/test_manual.py tests/test_installs.py
+PYTEST := OPENBLAS_NUM_THREADS=1 OMP_WAIT_POLICY=passive $(TEST)/bin/pytest -n 2
 
 .PHONY: verify test docs release
 
@@ -13,15 +13,14 @@ test: $(TEST)/installed
 	$(TEST)/bin/ruff format --check .
 	$(TEST)/bin/mypy
 	$(TEST)/bin/lint-imports
-	OPENBLAS_NUM_THREADS=1 OMP_WAIT_POLICY=passive $(TEST)/bin/pytest -n 2 $(ARGS)
+	$(PYTEST) $(ARGS)
 
 docs: $(TEST)/installed
 	$(TEST)/bin/mkdocs build --strict
 
-# Whole checks of every suspect and the slow worlds, which take a core each; then the manual and both installs.
+# The slow tests: whole checks of every suspect, the slow worlds, the manual's examples and both installs.
 release: $(TEST)/installed
-	OPENBLAS_NUM_THREADS=1 OMP_WAIT_POLICY=passive $(TEST)/bin/pytest -n 2 -m release $(addprefix --ignore ,$(WHOLE)) $(ARGS)
-	$(TEST)/bin/pytest -m release $(WHOLE) $(ARGS)
+	$(PYTEST) -m release --dist worksteal $(ARGS)
 
 $(VERIFY)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VERIFY)

@@ -80,39 +80,35 @@ def test_examples_run(page, tmp_path, monkeypatch):
 
 
 def git(*words):
-    if subprocess.run(["git", "cat-file", "-e", LAST_RELEASE], cwd=ROOT, capture_output=True).returncode:
-        pytest.skip("this copy lacks the history that holds the last release")
-    return subprocess.run(["git", *words], cwd=ROOT, capture_output=True, text=True, check=True).stdout
-
-
-def released_pages():
-    """Give each page of the last release's manual, up to its last example that today's manual no longer runs."""
-    known = {block for blocks in TODAY.values() for block in blocks}
-    for path in git("ls-tree", "-r", "--name-only", LAST_RELEASE, "README.md", "docs").split():
-        blocks = examples(git("show", f"{LAST_RELEASE}:{path}")) if path.endswith(".md") else []
-        if changed := [
-            number for number, block in enumerate(blocks) if block not in known and does_work(block)
-        ]:
-            yield path, blocks[: changed[-1] + 1]
+    """Give what git prints, which is nothing in a copy that lacks the history."""
+    return subprocess.run(["git", *words], cwd=ROOT, capture_output=True, text=True).stdout
 
 
 def does_work(block):
     return not all(line.startswith(ELSEWHERE) for line in block[2].splitlines())
 
 
-@pytest.mark.release
-def test_the_last_releases_examples_still_run(tmp_path, monkeypatch):
-    for number, (path, blocks) in enumerate(released_pages()):
-        (folder := tmp_path / str(number)).mkdir()
-        monkeypatch.chdir(folder)
-        try:
-            run_blocks(blocks)
-        except Exception as error:
-            error.add_note(f"in {path} of the last release")
-            raise
+def released_pages():
+    """Give each page of the last release's manual, up to its last example that today's manual no longer runs."""
+    known = {block for blocks in TODAY.values() for block in blocks}
+    for path in RELEASED:
+        blocks = examples(git("show", f"{LAST_RELEASE}:{path}"))
+        changed = [number for number, block in enumerate(blocks) if block not in known and does_work(block)]
+        if changed:
+            yield pytest.param(blocks[: changed[-1] + 1], id=path)
+
+
+RELEASED = re.findall(r".+\.md", git("ls-tree", "-r", "--name-only", LAST_RELEASE, "README.md", "docs"))
 
 
 @pytest.mark.release
+@pytest.mark.parametrize("blocks", list(released_pages()))
+def test_the_last_releases_examples_still_run(blocks, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run_blocks(blocks)
+
+
+@pytest.mark.skipif(not RELEASED, reason="this copy lacks the history that holds the last release")
 def test_the_last_releases_names_are_still_there():
     table = git("show", f"{LAST_RELEASE}:docs/reference.md").split("| Command")[0]
     names = re.findall(r"`(\w+)`", table[table.index("|") :])
