@@ -37,7 +37,7 @@ def checked(name, estimator, quantity, settings):
 
 
 def assert_fails_by(result, causes):
-    assert (result.verdict, result.causes[:1]) == ("refuted", causes), result
+    assert (result.passed, result.verdict, result.causes[:1]) == (False, "refuted", causes), result
     assert result.diagnosis.startswith(causes[0].capitalize())
 
 

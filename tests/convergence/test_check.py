@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 from scipy.sparse.linalg import aslinearoperator
-from suspects import BROKEN, cotangents, local
+from suspects import cotangents, local
 
 import beltrami as bt
 from beltrami.convergence import quantities
@@ -34,31 +34,6 @@ def test_a_sound_estimator_passes_in_every_sense(tmp_path):
     assert result.spectral.rate.slope == pytest.approx(-1, abs=0.2)
     assert "in the limit the error is below" in result.diagnosis
     assert len(result.plot(tmp_path / "a.png").lines) == 6
-
-
-@pytest.mark.release
-@pytest.mark.parametrize(
-    "name",
-    [
-        "negated",
-        "5% too large",
-        "stiffness alone",
-        "no normalization",
-        "a fixed t",
-        "ten neighbours",
-        "a curvature term",
-        "single-precision points",
-        "alters its input",
-        "NaN near a pole",
-        "drops a row",
-    ],
-)
-def test_the_cause_is_named(name):
-    estimator, cause = BROKEN[name]
-    result = bt.check(estimator, **SMALL, surfaces_only=name not in ("a curvature term", "a fixed t"))
-    assert (result.passed, result.verdict) == (False, "refuted")
-    assert result.causes[0] == cause
-    assert cause.capitalize() in result.diagnosis
 
 
 def test_the_limit_of_diffusion_maps_is_found():
