@@ -1,5 +1,6 @@
 """The routes of a Gauss sum where they are stretched, against sums over every pair in NumPy."""
 
+import numba
 import numpy as np
 import pytest
 from oracles import relative_error
@@ -9,6 +10,7 @@ import beltrami as bt
 from beltrami.estimators.gauss.box import Box
 from beltrami.estimators.gauss.fourier import FourierTransform
 from beltrami.estimators.gauss.ladder import Ladder
+from beltrami.estimators.gauss.terms import UNDERFLOW, decay
 from beltrami.estimators.targets import Targets
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*no neighbour in reach")
@@ -69,3 +71,10 @@ def test_a_pile_of_placeholders_adds_no_entries():
     with pytest.warns(bt.ReliabilityWarning, match="piled up"):
         piled = bt.LocalPolynomial().fit(np.vstack([clean, np.zeros((400, 3))])).operator()
     assert piled.nnz <= bt.LocalPolynomial().fit(clean).operator().nnz + 400
+
+
+def test_the_vectorised_exponential_is_numpys():
+    decays = numba.njit(lambda exponents: [decay(x) for x in exponents])
+    exponents = np.linspace(-1, UNDERFLOW, 10_000, endpoint=False)
+    np.testing.assert_allclose(decays(exponents), np.exp(-exponents), rtol=1e-13)
+    assert decays(np.array([UNDERFLOW, 1e300, np.inf])) == [0, 0, 0]

@@ -1,10 +1,11 @@
-"""Operations on the short rows of 2-D arrays, in vector instructions, for use inside compiled loops.
+"""Operations on the short rows of 2-D arrays, in vector instructions, for the compiled local fits.
 
 A row is named by its array and its index, since a slice would cost more than the arithmetic. Every operation
 runs on to the next multiple of ``LANES``, so rows are allocated ``padded``, with zeros past their ``size``.
 
-Left to itself, LLVM turns each such loop into three: an unrolled one, a vector one and a scalar tail. A fit has
-about a hundred of them, and compiling those is what a first call waits for. Here each is one short loop.
+LLVM turns a plain Numba loop into three: an unrolled one, a vector one and a scalar tail. A fit has about a hundred
+such loops, and with plain ones its first call takes 1.6 times as long to compile. Here each is one short loop.
+Code that has only a few loops, such as the Gauss sums and the neighbour search, uses plain ones.
 """
 
 from collections.abc import Callable, Sequence
@@ -16,7 +17,6 @@ from numba.core import cgutils
 from numba.extending import intrinsic, register_jitable
 
 LANES = 4  # doubles in an AVX register, or in two of NEON's
-WIDE = 8  # for long rows and much arithmetic, where AVX-512 pays
 _INDEX = ir.IntType(64)
 _FUSED = ("contract",)
 _ROW = (types.float64[:, ::1], types.intp)
@@ -28,15 +28,15 @@ def padded(size: int) -> int:
     return (size + LANES - 1) // LANES * LANES
 
 
-def operation(
-    rows: int, factors: int, formula: Callable[..., ir.Value], *, is_sum: bool = False, lanes: int = LANES
+def _operation(
+    rows: int, factors: int, formula: Callable[..., ir.Value], *, is_sum: bool = False
 ) -> tuple[Any, Callable[..., ir.Value | None]]:
     """Give the signature and the code of an operation on (array, index) pairs, then factors, then the size.
 
     ``formula`` gets the builder, a vector of each row and each factor. Its results are summed, or else stored in
     the first row.
     """
-    vector = ir.VectorType(ir.DoubleType(), lanes)
+    vector = ir.VectorType(ir.DoubleType(), LANES)
     signature = (types.float64 if is_sum else types.void)(
         *_ROW * rows, *[types.float64] * factors, types.intp
     )
@@ -57,7 +57,7 @@ def operation(
         if not is_sum:
             builder.store(result, pointers[0], align=8)
         total = builder.fadd(partial, result, flags=_FUSED) if is_sum else partial
-        following = builder.add(place, _INDEX(lanes))
+        following = builder.add(place, _INDEX(LANES))
         for variable, first, later in ((place, _INDEX(0), following), (partial, vector(None), total)):
             variable.add_incoming(first, entry)
             variable.add_incoming(later, loop)
@@ -97,71 +97,60 @@ def _not_unrolled(module: ir.Module) -> ir.MDValue:
     return loop
 
 
-def times(builder: ir.IRBuilder, first: ir.Value, second: ir.Value) -> ir.Value:
+def _times(builder: ir.IRBuilder, first: ir.Value, second: ir.Value) -> ir.Value:
     return builder.fmul(first, second, flags=_FUSED)
 
 
-def plus_product(builder: ir.IRBuilder, total: ir.Value, first: ir.Value, second: ir.Value) -> ir.Value:
-    return builder.fadd(total, times(builder, first, second), flags=_FUSED)
+def _plus_product(builder: ir.IRBuilder, total: ir.Value, first: ir.Value, second: ir.Value) -> ir.Value:
+    return builder.fadd(total, _times(builder, first, second), flags=_FUSED)
 
 
-operator: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
+_operator: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
 
-@operator
+@_operator
 def dot(_: Any, first: Any, a: Any, second: Any, b: Any, size: Any) -> Any:
     """Give first[a] · second[b]."""
-    return operation(2, 0, times, is_sum=True)
+    return _operation(2, 0, _times, is_sum=True)
 
 
-@operator
+@_operator
 def fill(_: Any, rows: Any, a: Any, value: Any, size: Any) -> Any:
     """Set rows[a] = value, in the padding too."""
-    return operation(1, 1, lambda _, old, value: value)
+    return _operation(1, 1, lambda _, old, value: value)
 
 
-@operator
+@_operator
 def rescale(_: Any, rows: Any, a: Any, factor: Any, size: Any) -> Any:
     """Set rows[a] *= factor."""
-    return operation(1, 1, times)
+    return _operation(1, 1, _times)
 
 
-@operator
+@_operator
 def copy(_: Any, first: Any, a: Any, second: Any, b: Any, size: Any) -> Any:
     """Set first[a] = second[b]."""
-    return operation(2, 0, lambda _, old, new: new)
+    return _operation(2, 0, lambda _, old, new: new)
 
 
-@operator
+@_operator
 def add(_: Any, first: Any, a: Any, second: Any, b: Any, factor: Any, size: Any) -> Any:
     """Set first[a] += factor × second[b]."""
-    return operation(2, 1, plus_product)
+    return _operation(2, 1, _plus_product)
 
 
-@operator
+@_operator
 def multiply(_: Any, first: Any, a: Any, second: Any, b: Any, third: Any, c: Any, size: Any) -> Any:
     """Set first[a] = second[b] × third[c]."""
-    return operation(3, 0, lambda builder, old, x, y: times(builder, x, y))
+    return _operation(3, 0, lambda builder, old, x, y: _times(builder, x, y))
 
 
-@operator
+@_operator
 def add_square(_: Any, first: Any, a: Any, second: Any, b: Any, factor: Any, size: Any) -> Any:
     """Set first[a] += factor × second[b]²."""
-    return operation(2, 1, lambda builder, old, x, c: plus_product(builder, old, times(builder, c, x), x))
+    return _operation(2, 1, lambda builder, old, x, c: _plus_product(builder, old, _times(builder, c, x), x))
 
 
-@operator
-def add_squared_step(_: Any, first: Any, a: Any, second: Any, b: Any, centre: Any, size: Any) -> Any:
-    """Set first[a] += (second[b] - centre)². The rows must have room for a multiple of ``WIDE``."""
-
-    def formula(builder: ir.IRBuilder, old: ir.Value, x: ir.Value, centre: ir.Value) -> ir.Value:
-        step = builder.fsub(x, centre)
-        return plus_product(builder, old, step, step)
-
-    return operation(2, 1, formula, lanes=WIDE)
-
-
-@operator
+@_operator
 def root(_: Any, rows: Any, a: Any, size: Any) -> Any:
     """Set rows[a] = √rows[a]."""
 
@@ -171,4 +160,4 @@ def root(_: Any, rows: Any, a: Any, size: Any) -> Any:
             cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{LANES}f64"), [old]
         )
 
-    return operation(1, 0, formula)
+    return _operation(1, 0, formula)

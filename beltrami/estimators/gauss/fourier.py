@@ -16,10 +16,10 @@ from scipy import fft, special
 
 from beltrami._core.arrays import Array, Indices
 from beltrami._core.machine.compiled import compiled
-from beltrami._core.machine.lanes import LANES, WIDE, add, copy, dot, fill, rescale
+from beltrami._core.machine.lanes import LANES, padded
 from beltrami._core.machine.threads import map_blocks, thread_count
 from beltrami.estimators.gauss.box import Box, Sorted
-from beltrami.estimators.gauss.terms import UNDERFLOW, decay
+from beltrami.estimators.gauss.terms import decay
 from beltrami.estimators.targets import Targets
 
 _MAX_NODES = 25_000_000  # the grid and its transform then take 400 MB
@@ -111,7 +111,7 @@ class FourierTransform:
         def work(some: list[tuple[int, int]], part: slice) -> None:
             for start, end in some[part]:
                 rows = places.order[start:end]
-                _transfer(rows, places.positions[start:end], data, grid.reshape(-1, 1), nodes, window, spread)
+                _transfer(rows, places.positions[start:end], data, grid.reshape(-1), nodes, window, spread)
 
         for some in (bands[::2], bands[1::2]):
             map_blocks(functools.partial(work, some), len(some), 1 if len(data) > _SHARED else _BANDS)
@@ -167,18 +167,14 @@ def _transfer(
     window: tuple[int, float],
     spread: bool,
 ) -> None:
-    """Spread these rows of the data onto the grid, or read them off it.
-
-    The grid is one column, so that a row operation can start at any node and run along the last axis.
-    """
+    """Spread these rows of the data onto the flattened grid, or read them off it."""
     width, shape = window
     missing = _AXES - positions.shape[1]
-    room = (width + WIDE - 1) // WIDE * WIDE
+    room = padded(width)
     weights = np.zeros((_AXES, room))
     weights[:missing, 0] = 1.0
-    lines = np.zeros((width, room))
     planes = width if missing == 0 else 1
-    count = width if missing < 2 else 1
+    lines = width if missing < 2 else 1
     for i in range(len(rows)):
         corner = 0
         for axis in range(missing, _AXES):
@@ -187,23 +183,22 @@ def _transfer(
             fraction = positions[i, axis - missing] - node
             for k in range(room):
                 z = (k + 1 - fraction) * (2 / width) - 1
-                weights[axis, k] = shape * z * z / (1 + math.sqrt(abs(1 - z * z))) if k < width else UNDERFLOW
-            decay(weights, axis, room)
-        for b in range(count):
-            if spread:
-                copy(lines, b, weights, 2, width)
-                rescale(lines, b, weights[1, b] * data[rows[i]], width)
-            else:
-                fill(lines, b, 0.0, width)
+                weight = decay(shape * z * z / (1 + math.sqrt(abs(1 - z * z))))
+                weights[axis, k] = weight if k < width else 0.0
+        value = data[rows[i]] if spread else 0.0
         for a in range(planes):
-            for b in range(count):
-                node = corner + (a * nodes[1] + b) * nodes[2]
+            for b in range(lines):
+                start = np.uintp(
+                    corner + (a * nodes[1] + b) * nodes[2]
+                )  # unsigned, so that the loops vectorise
+                across = weights[0, a] * weights[1, b]
                 if spread:
-                    add(grid, node, lines, b, weights[0, a], width)
+                    for k in range(room):
+                        grid[start + np.uintp(k)] += value * across * weights[2, k]
                 else:
-                    add(lines, b, grid, node, weights[0, a], width)
+                    along = 0.0
+                    for k in range(room):
+                        along += grid[start + np.uintp(k)] * weights[2, k]
+                    value += across * along
         if not spread:
-            total = 0.0
-            for b in range(count):
-                total += weights[1, b] * dot(lines, b, weights, 2, width)
-            data[rows[i]] = total
+            data[rows[i]] = value

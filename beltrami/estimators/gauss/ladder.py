@@ -40,7 +40,7 @@ class Ladder:
 
     def _climb(self, top: float) -> Array:
         size = len(self._points)
-        sources = lifted(self._points, middle(self._points), top)[:size].astype(np.float32)
+        sources = lifted(self._points, middle(self._points), top).astype(np.float32)
 
         def strip(rows: slice) -> Array:
             left = -mirrored(sources[rows])

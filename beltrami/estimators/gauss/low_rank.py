@@ -70,7 +70,7 @@ def _cost(count: int, rank: float) -> float:
 
 def _kernel(points: Array, landmarks: Array, t: float) -> Array:
     """By one matrix product, about a centre among the landmarks, which keeps it from cancelling."""
-    first, second = (lifted(array, landmarks[0], t)[: len(array)] for array in (points, landmarks))
+    first, second = (lifted(array, landmarks[0], t) for array in (points, landmarks))
     exponents = -mirrored(first) @ second.T
     return np.asarray(np.exp(exponents, out=exponents))
 

@@ -12,13 +12,12 @@ from scipy.spatial.distance import cdist
 
 from beltrami._core.arrays import Array, Indices, thinned
 from beltrami._core.machine.compiled import compiled
-from beltrami._core.machine.lanes import WIDE
 from beltrami._core.machine.threads import map_blocks, serial_blas, sum_blocks
 from beltrami.estimators.gauss.sums import Sums
 from beltrami.estimators.gauss.terms import decay
 from beltrami.estimators.targets import Targets
 
-SIDE = 32 * WIDE  # a tile then takes half a megabyte, and stays in the cache
+SIDE = 256  # a tile then takes half a megabyte, and stays in the cache
 _ROUNDING = 1e-15  # of the largest squared norm: the error in a squared distance
 
 
@@ -35,12 +34,11 @@ class TileSum:
         assert targets.values is not None
         level = (values.min(axis=0) + values.max(axis=0)) / 2  # keeps the binomial expansion from cancelling
         powers = [(values - level) ** k for k in range(1, power + 1)]
-        columns = np.zeros((len(self._sources), 1 + power * len(level)))
-        columns[: len(charges)] = charges[:, None] * np.hstack([np.ones((len(charges), 1)), *powers])
+        columns = charges[:, None] * np.hstack([np.ones((len(charges), 1)), *powers])
         with serial_blas():
             moments = self._among_samples(columns) if targets.everywhere else self._at(targets, columns)
-        mass = moments[: len(targets), :1]
-        first, second = np.hsplit(moments[: len(targets), 1:], [len(level)])
+        mass = moments[:, :1]
+        first, second = np.hsplit(moments[:, 1:], [len(level)])
         f = targets.values - level
         return Sums(mass[:, 0], f * mass - first if power == 1 else f * (f * mass - 2 * first) + second)
 
@@ -64,7 +62,7 @@ class TileSum:
         own = np.full(len(targets), -1) if targets.rows is None else targets.rows
 
         def strip(part: slice) -> Array:
-            left = mirrored(lifted(targets.points[part], self._centre, self._t))[: part.stop - part.start]
+            left = mirrored(lifted(targets.points[part], self._centre, self._t))
             tiles = range(0, len(self._sources), SIDE)
             return np.asarray(sum(self._tile(left, own[part], k) @ columns[k : k + SIDE] for k in tiles))
 
@@ -77,13 +75,13 @@ class TileSum:
 
 
 def lifted(points: Array, centre: Array, t: float) -> Array:
-    """Give the rows (x, ‖x‖²/2, 1) in units of √(2t), and rows of zeros up to a whole vector."""
-    rows = np.zeros((-(-len(points) // WIDE) * WIDE, points.shape[1] + 2))
-    offsets = rows[: len(points), :-2]
+    """Give the rows (x, ‖x‖²/2, 1) in units of √(2t)."""
+    rows = np.empty((len(points), points.shape[1] + 2))
+    offsets = rows[:, :-2]
     np.subtract(points, centre, out=offsets)
     offsets *= 1 / math.sqrt(2 * t)
-    rows[: len(points), -2] = np.vecdot(offsets, offsets) / 2
-    rows[: len(points), -1] = 1
+    rows[:, -2] = np.vecdot(offsets, offsets) / 2
+    rows[:, -1] = 1
     return rows
 
 
@@ -106,6 +104,7 @@ def mirrored(rows: NDArray[Any]) -> NDArray[Any]:
 def _exponentiate(tile: Array, own: Indices) -> None:
     """Turn exponents into the kernel, without each row's ``own`` column."""
     for i in range(len(tile)):
-        decay(tile, i, tile.shape[1])
+        for j in range(tile.shape[1]):
+            tile[i, j] = decay(tile[i, j])
         if 0 <= own[i] < tile.shape[1]:
             tile[i, own[i]] = 0.0

@@ -7,10 +7,10 @@ import numpy as np
 
 from beltrami._core.arrays import Array, Indices
 from beltrami._core.machine.compiled import compiled, inlined
-from beltrami._core.machine.lanes import WIDE, add_squared_step, fill
+from beltrami._core.machine.lanes import padded
 from beltrami._core.machine.threads import map_blocks
 from beltrami.estimators.gauss.sums import Sums
-from beltrami.estimators.gauss.terms import UNDERFLOW, set_decay, squared_steps, steps, total
+from beltrami.estimators.gauss.terms import UNDERFLOW, decay
 from beltrami.estimators.search.tree import Tree
 from beltrami.estimators.targets import Targets
 
@@ -48,7 +48,7 @@ class TreeSum:
         self._stretch = stretch
         self.precision = 0.0 if direct else precision
         sizes = np.diff(tree.leaf_starts)
-        self._room = -(-sizes.max() // WIDE) * WIDE
+        self._room = padded(sizes.max())
         self._is_real = np.arange(self._room) < sizes[:, None]
         self._position = np.full(count + 1, -1)  # the spare entry serves row -1, a target that is no source
         self._position[tree.order] = np.flatnonzero(self._is_real)
@@ -73,7 +73,7 @@ class TreeSum:
         asked = (np.ascontiguousarray(targets.points), np.ascontiguousarray(targets.values), own, rates)
 
         def work(part: slice) -> None:
-            scratch = (np.zeros((1, self._room)), np.empty(64, np.intp), np.empty(64))
+            scratch = (np.empty(self._room), np.empty(64, np.intp), np.empty(64))
             _walk(nodes, cloud, asked, queue[part], power, scratch, *result)
 
         block = max(min(len(targets) // 16, 4096), 1 + 2_000_000 // len(charges))
@@ -107,7 +107,7 @@ def _walk(
     first_leaf = len(levels) // 2
     width = points.shape[1]
     count = at_values.shape[1]
-    room = terms.shape[1]
+    room = len(terms)
     for i in queue:
         mass = known = 0.0
         floor = -math.inf
@@ -132,21 +132,28 @@ def _walk(
             leaf = node - first_leaf
             place = leaf * (width + 1)
             row = leaf * (count + 1)
-            fill(terms, 0, 0.0, room)
-            for axis in range(width):
-                add_squared_step(terms, 0, sources, place + axis, points[i, axis], room)
-            set_decay(terms, 0, columns, row, sources, place + width, rates[i], room)
+            for axis in range(width):  # the terms hold the squared distances at first
+                centre = points[i, axis]
+                for j in range(room):
+                    step = sources[place + axis, j] - centre
+                    terms[j] = step * step + (terms[j] if axis else 0.0)
             if leaf * room <= own[i] < (leaf + 1) * room:
-                terms[0, own[i] - leaf * room] = 0.0
-            mass += total(terms, 0, room)
+                terms[own[i] - leaf * room] = math.inf
+            rate = rates[i]
+            for j in range(room):
+                term = columns[row, j] * decay(rate * sources[place + width, j] * terms[j])
+                terms[j] = term
+                mass += term
             if mass > _STALE * known:
                 known = mass
                 floor = math.log(mass)
             for c in range(count):
-                if power == 1:
-                    differences[i, c] += steps(terms, 0, columns, row + 1 + c, at_values[i, c], room)
-                else:
-                    differences[i, c] += squared_steps(terms, 0, columns, row + 1 + c, at_values[i, c], room)
+                value = at_values[i, c]
+                total = 0.0
+                for j in range(room):
+                    step = value - columns[row + 1 + c, j]
+                    total += terms[j] * (step if power == 1 else step * step)
+                differences[i, c] += total
         masses[i] = mass
 
 

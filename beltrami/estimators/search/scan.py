@@ -12,7 +12,7 @@ import numpy as np
 
 from beltrami._core.arrays import Array, Indices
 from beltrami._core.machine.compiled import compiled, inlined
-from beltrami._core.machine.lanes import LANES, WIDE, add_squared_step, fill
+from beltrami._core.machine.lanes import padded
 
 Nodes: TypeAlias = tuple[Array, Indices, Indices, Array, Array]  # rows, order, leaf_starts, low, high
 
@@ -31,7 +31,7 @@ def scan(tree: Nodes, centres: Array, count: int, radius: float) -> tuple[Indice
     room = _FIRST_ROOM + 8 * count
     done = 0
     while done < len(centres):
-        table = np.zeros((centres.shape[1] + 1, room + 2 * WIDE))
+        table = np.zeros((centres.shape[1] + 1, padded(room)))
         names = np.empty((2, room), np.intp)
         done, wanted = _scan(
             tree, centres, count, radius**2, done, (box, nodes, table, names), starts, members
@@ -167,9 +167,11 @@ def _lay_out(tree: Nodes, nodes: Indices, leaf_count: int, table: Array, names: 
 @inlined
 def _measure(table: Array, size: int, centres: Array, i: int) -> None:
     """Put the squared distances from centre i in the table's first row."""
-    fill(table, 0, 0.0, size + LANES)
     for axis in range(centres.shape[1]):
-        add_squared_step(table, 0, table, axis + 1, centres[i, axis], size)
+        centre = centres[i, axis]
+        for j in range(padded(size)):
+            step = table[axis + 1, j] - centre
+            table[0, j] = step * step + (table[0, j] if axis else 0.0)
 
 
 @inlined
