@@ -20,6 +20,7 @@ from beltrami._core.schedule import OfSize, as_count, as_schedule
 from beltrami.estimators.search.tree import Tree
 
 _ARC = 110  # bytes at the peak, without its ends' coordinates
+_ENOUGH = 10**7  # neighbours counted, after which their mean is known well enough
 
 
 def default_neighbors(size: int) -> int:
@@ -56,13 +57,16 @@ class Graph:
         _, first, copy_of = np.unique(cloud + 0.0, axis=0, return_index=True, return_inverse=True)
         tree = Tree(cloud[first])
         if radius is not None:
-            near = tree.within(tree.rows, as_schedule(radius, "radius")(len(cloud)))
+            reach = as_schedule(radius, "radius")(len(cloud))
+            _require_memory(tree, _mean_count_within(tree, reach), "Use a smaller radius, or fewer points")
+            near = tree.within(tree.rows, reach)
         else:
             count = (
                 default_neighbors(len(tree))
                 if neighbors is None
                 else as_count(neighbors, len(cloud), "neighbors")
             )
+            _require_memory(tree, min(count, len(tree)), "Use fewer neighbours, or fewer points")
             near = tree.nearest(tree.rows, count + 1)
         # Duplicates do not use up neighbours: each hangs on its first copy.
         tails = np.concatenate([first[tree.order[near.owners]], np.arange(len(cloud))])
@@ -81,8 +85,6 @@ class Graph:
     def ambient(cls, points: ArrayLike) -> "Graph":
         """Join every pair, so that the constant is that of the space round the manifold (eq. 4 of Cerviño et al.)."""
         cloud = checks.as_points(points)
-        task = f"joining every pair of {len(cloud):,} points"
-        memory.require(len(cloud) ** 2 * (_ARC + 12 * cloud.shape[1]), task)
         return cls.from_points(cloud, neighbors=max(len(cloud) - 1, 1))
 
     @classmethod
@@ -206,6 +208,24 @@ class Graph:
 
     def __repr__(self) -> str:
         return f"Graph({self.size:,} points, {len(self.edges):,} edges)"
+
+
+def _require_memory(tree: Tree, neighbors: float, remedy: str) -> None:
+    task = f"joining each of {len(tree):,} points to about {neighbors:,.0f} others"
+    memory.require(len(tree) * neighbors * (_ARC + 12 * tree.points.shape[1]), task, remedy)
+
+
+def _mean_count_within(tree: Tree, radius: float) -> float:
+    """Estimate how many points lie within the radius of a point, from √N random ones.
+
+    A cluster small enough to be missed has about √N points, and so adds only about N edges.
+    """
+    counts: list[int] = []
+    for row in np.random.default_rng(0).integers(len(tree), size=math.isqrt(len(tree))):
+        counts.append(tree.within(tree.rows[row : row + 1], radius).most)
+        if sum(counts) > _ENOUGH:
+            break
+    return float(np.mean(counts))
 
 
 def _keys(size: int, tails: Indices, heads: Indices) -> Indices:
