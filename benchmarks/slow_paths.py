@@ -1,39 +1,20 @@
-"""The dearer jobs, beside a peer or the first release: python benchmarks/slow_paths.py FOLDER
+"""The expensive jobs, and the inputs that are hardest for the fast ones: python benchmarks/slow_paths.py
 
-FOLDER holds that release, as from `git archive a0a2651`. This writes docs/slow-paths.md in about ten minutes.
+It rewrites its part of docs/benchmarks.md in about ten minutes.
 """
 
 import itertools
 import math
-import os
 import sys
-import tempfile
-import time
 import warnings
-from importlib import metadata
-from unittest import mock
 
 import contests
 import jobs
-from timing import DOCS, in_new_process, machine, table, timed
+from timing import in_new_process, measured_by, publish, table, timed
 
 PATIENCE = 2  # seconds, after which no further call is started
 TIMES = (0.01, 0.003, 0.001, 0.0007, 0.0003, 0.0002, 0.0001)
-EXISTING = {
-    "Definition 2, 10,000 sphere points": (contests.gauss_sum, 10_000, "beltrami"),
-    "Definition 2, 1,000,000 sphere points": (contests.gauss_sum, 1_000_000, "beltrami"),
-    **{
-        f"Definition 2, 200,000 points, {cloud}": (contests.gauss_sum, 200_000, "beltrami", cloud)
-        for cloud in list(contests.CLOUDS)[1:]
-    },
-    **{
-        f"local fit of degree {degree}, {size:,} points": (contests.laplacian, size, "beltrami", degree)
-        for degree, size in itertools.product((2, 4), (10_000, 128_000))
-    },
-    "neighbour search, 128,000 points": (contests.search, 128_000, "beltrami"),
-    "certified solver, 20,000 labels": (contests.lipschitz, 20_000, "beltrami", 20_000),
-    "certified solver, 20 labels": (contests.lipschitz, 20_000, "beltrami", 20),
-}
+PACKAGES = ("numpy", "scipy", "numba", "open3d-cpu", "potpourri3d", "graphlearning")
 
 
 def _measure(job, size, *arguments):
@@ -44,22 +25,10 @@ def _measure(job, size, *arguments):
     return seconds, peak, score(answer) if score else math.nan
 
 
-def _first_fit():
-    call = contests.laplacian(3000, "beltrami", 2)[0]
-    start = time.perf_counter()
-    call()
-    return time.perf_counter() - start
-
-
 def measure(*entry, task=_measure):
     found = in_new_process(task, *entry)
     print(*entry[1:], found, file=sys.stderr)
     return found
-
-
-def as_released(*entry, task=_measure):
-    with mock.patch.object(sys, "path", [sys.argv[1], *sys.path]):
-        return measure(*entry, task=task)
 
 
 def row(name, ours, theirs, whose):
@@ -131,49 +100,21 @@ def growth():
     yield table(["Seconds", *(f"{size:,} points" for size in sizes), "Largest growth"], rows)
 
 
-def with_the_release():
-    rows = []
-    with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, NUMBA_CACHE_DIR=folder):
-        rows.append(
-            ["first local fit in a new environment", measure(task=_first_fit), as_released(task=_first_fit)]
-        )
-    entries = {
-        f"Definition 2, 200,000 sphere points, t = {t:g}": (
-            contests.gauss_sum,
-            200_000,
-            "beltrami",
-            "sphere",
-            t,
-        )
-        for t in TIMES
-    }
-    rows += [[name, measure(*entry)[0], as_released(*entry)[0]] for name, entry in entries.items()]
-    rows.append(["**the worst of those t**", *(max(each[side] for each in rows[1:]) for side in (1, 2))])
-    rows += [[name, measure(*entry)[0], as_released(*entry)[0]] for name, entry in EXISTING.items()]
-    cells = [[name, f"{now:.3g}", f"{before:.3g}", f"{now / before:.2f}"] for name, now, before in rows]
-    yield table(["Job", "Seconds", "The release's", "Ratio"], cells)
+def widths():
+    times = [measure(contests.gauss_sum, 200_000, "beltrami", "sphere", t)[0] for t in TIMES]
+    headings = ["Definition 2 on 200,000 points, at t =", *(f"{t:g}" for t in TIMES)]
+    yield table(headings, [["Seconds", *(f"{each:.3g}" for each in times)]])
 
 
 HEADINGS = ["Job", "Seconds", "Peer", "Its seconds", "Ratio"]
 PARTS = {
     "Beside peers": (with_peers, small_kernels),
     "Ten times the points": (growth,),
-    "Beside the first release": (with_the_release,),
+    "The width of the kernel": (widths,),
 }
 
 if __name__ == "__main__":
-    versions = ", ".join(
-        f"{name} {metadata.version(name)}"
-        for name in ("numpy", "scipy", "numba", "open3d-cpu", "potpourri3d", "graphlearning")
-    )
-    blocks = [
-        "# The dearer jobs",
-        f"`python benchmarks/slow_paths.py` wrote this page in one run, on {machine()}. [Performance](performance.md) "
-        "gives the method. A ratio is our time over the other's, and the clouds are spheres unless a row "
-        "says otherwise.",
-    ]
+    blocks = [measured_by("slow_paths.py", PACKAGES)]
     for title, parts in PARTS.items():
-        blocks += [f"## {title}", *(block for part in parts for block in part())]
-    (DOCS / "slow-paths.md").write_text(
-        "\n\n".join([*blocks, f"Versions: {versions}."]) + "\n", encoding="utf-8"
-    )
+        blocks += [f"### {title}", *(block for part in parts for block in part())]
+    publish("slow_paths.py", blocks)

@@ -1,17 +1,16 @@
 """Time, peak memory and error beside every peer: python benchmarks/speed.py
 
-It writes docs/benchmarks.md and its picture, and takes about twenty minutes.
+It rewrites its part of docs/benchmarks.md and the picture, and takes about twenty minutes.
 """
 
 import functools
 import math
 import sys
-from importlib import metadata
 
 import contests
 import peers
 from contests import gauss_sum, laplacian, lipschitz, search
-from timing import DOCS, in_new_process, machine, table, timed
+from timing import DOCS, in_new_process, measured_by, publish, table, timed
 
 import beltrami as bt
 from beltrami.plotting import figures as pictures
@@ -139,14 +138,10 @@ PARTS = {
 }
 
 if __name__ == "__main__":
-    versions = ", ".join(f"{name} {metadata.version(name)}" for name in (*PACKAGES, "clarabel"))
     blocks = [
-        "# Benchmarks",
-        f"`python benchmarks/speed.py` wrote this page in one run, on {machine()}. [Performance](performance.md) "
-        f"gives the method. Quadratic peers are timed at {QUADRATIC:,} points, and scaled by N².",
+        measured_by("speed.py", (*PACKAGES, "clarabel")),
         "![Time against size, and error against time](images/benchmarks.png)",
-        *(block for title, part in PARTS.items() for block in (f"## {title}", *part())),
-        f"Versions: {versions}.",
+        *(block for title, part in PARTS.items() for block in (f"### {title}", *part())),
     ]
     picture()
-    (DOCS / "benchmarks.md").write_text("\n\n".join(blocks) + "\n", encoding="utf-8")
+    publish("speed.py", blocks)

@@ -7,6 +7,7 @@ import resource
 import statistics
 import time
 from concurrent.futures import ProcessPoolExecutor
+from importlib import metadata
 from pathlib import Path
 
 import numpy as np
@@ -47,3 +48,15 @@ def in_new_process(function, *arguments):
 
 def table(headings, rows):
     return "\n".join(f"| {' | '.join(row)} |" for row in [headings, ["---"] * len(headings), *rows])
+
+
+def measured_by(script, packages):
+    versions = ", ".join(f"{name} {metadata.version(name)}" for name in packages)
+    return f"`python benchmarks/{script}` measured this section in one run, on {machine()}. Versions: {versions}."
+
+
+def publish(script, blocks):
+    """Replace what stands between a script's two marks in docs/benchmarks.md."""
+    page, mark = DOCS / "benchmarks.md", f"<!-- {script} -->"
+    before, _, after = page.read_text(encoding="utf-8").split(mark)
+    page.write_text(before + "\n\n".join([mark, *blocks, mark]) + after, encoding="utf-8")

@@ -1,7 +1,8 @@
 """Sparse Cholesky factorisation for a sequence of matrices that share a pattern.
 
 SciPy has only SuperLU, which on neighbour graphs is several times slower and cannot keep its analysis.
-This is the multifrontal method, in which LAPACK factors dense blocks of the unknowns.
+This is the multifrontal method, in which LAPACK factors dense blocks of the unknowns. It takes half the arithmetic
+and half the memory of ``lu``, with which ``regress`` takes up to twice as long.
 """
 
 from dataclasses import dataclass
