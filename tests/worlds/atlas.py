@@ -1,6 +1,13 @@
 """Faults of the sizes that the atlas's measured entries say they would notice."""
 
-from beltrami.convergence.claims.atlas import few_labels, graph_distances, jets, meshes, noisy_normals
+from beltrami.convergence.claims.atlas import (
+    best_time,
+    few_labels,
+    graph_distances,
+    jets,
+    meshes,
+    noisy_normals,
+)
 from worlds import slowed, world
 
 
@@ -42,3 +49,18 @@ def the_error_is_one_power_of_the_size(monkeypatch):
         }
 
     monkeypatch.setattr(noisy_normals, "_errors", errors)
+
+
+@world("best-heat-time", becomes="confirmed")
+def the_error_is_exactly_as_predicted(monkeypatch):
+    def errors(sphere, size, rng):
+        best = size ** (-2 / (sphere.dim + 6))
+        found = {
+            f"{factor}": factor**2 + factor**-2
+            for factor in best_time._FACTORS
+            if size == best_time._SEARCHED
+        }
+        found |= {"at the predicted t": best, "at t ∝ N^(-2/(d+2))": 1}
+        return {name: rng.normal(1, 1e-3) * error for name, error in found.items()}
+
+    monkeypatch.setattr(best_time, "_errors", errors)
