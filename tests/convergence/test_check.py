@@ -149,7 +149,7 @@ def test_a_program_that_fails(tmp_path, code, said):
 
 def test_a_program_meets_no_shell(tmp_path):
     command = program(tmp_path, "print(len(sys.argv))", f"{{points}} {{values}} > {tmp_path / 'made'} $HOME")
-    assert command(SAMPLE.points, np.ones(300)).tolist() == [[6]]
+    assert command.run({"points": SAMPLE.points, "values": np.ones(300)}, False, None).tolist() == [[6]]
     assert not (tmp_path / "made").exists()
 
 

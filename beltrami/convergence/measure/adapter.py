@@ -70,7 +70,7 @@ class Adapter:
         )
         if kind is Form.MATRIX and not quantity.has_matrix:
             raise InputError(f"no matrix gives the {quantity.title}, so form={form!r} does not apply")
-        if kind is not Form.OBJECT and not callable(estimator):
+        if kind is not Form.OBJECT and not (callable(estimator) or isinstance(estimator, Program)):
             raise InputError(f"an estimator of the form '{kind}' must be callable; got {estimator!r:.80}")
         method = _method_of(estimator, quantity) if kind is Form.OBJECT else ""
         # The key is taken before the first call, which may fill the estimator's caches.
