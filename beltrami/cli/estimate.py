@@ -79,10 +79,12 @@ def estimate(
         read, known = clouds.load(cloud, columns, decimal, values, function, invalid)
         write.prepare(out, cloud, read.points.shape[1])
         progress("choosing the width")
-        fitted: Any = method.fit(read.points, values=known)
+        faces = read.faces if read.points.shape[1] == 3 and dim in (None, 2) else None
+        meshed = {"faces": faces} if hasattr(method, "curvature") else {}
+        fitted: Any = method.fit(read.points, values=known, **meshed)
         if survey:
             progress("surveying the cloud")
-            _warn_as_an_audit_would(read.points, dim)
+            _warn_as_an_audit_would(read.points, dim, faces)
         progress(f"computing the {', '.join(wanted)}")
         results, overall = _compute(fitted, wanted, known, read.normals, eye, modes)
         progress(f"writing {out}")
@@ -112,11 +114,12 @@ def _setting(name: str, value: float) -> str:
     return f"{name} = {value if isinstance(value, int) else format(value, '.4g')}"
 
 
-def _warn_as_an_audit_would(points: Any, dim: int | None) -> None:
+def _warn_as_an_audit_would(points: Any, dim: int | None, faces: Any) -> None:
     from beltrami.convergence.audit.preparation import objection
+    from beltrami.estimators.mesh import Mesh
     from beltrami.estimators.survey import survey_of
 
-    found = survey_of(points, dim)
+    found = survey_of(points, dim, None if faces is None else Mesh.of(points, faces))
     if reason := objection(found):
         warn(f"an audit would give no reliable estimate here: {reason}")
     for finding in found.findings():

@@ -9,6 +9,7 @@ from beltrami._core import checks
 from beltrami._core.arrays import Array, Indices, Mask
 from beltrami._core.errors import warn
 from beltrami.estimators.flaws.findings import CAUSES, finding
+from beltrami.estimators.mesh import Mesh
 from beltrami.estimators.search.tree import Tree
 from beltrami.estimators.shape import Shape, trial_functions
 
@@ -22,9 +23,9 @@ class Body:
     whole: Tree  # of all the rows
 
     @classmethod
-    def of(cls, points: Array, dim: int | None) -> "Body":
+    def of(cls, points: Array, dim: int | None, mesh: Mesh | None = None) -> "Body":
         whole = Tree(points)
-        shape = Shape.of(whole, dim)
+        shape = Shape.of(whole, dim, mesh)
         if not shape.left_out.any():
             return cls(whole, shape, whole)
         return cls(Tree(points[~shape.left_out]) if shape.duplicates else shape.body, shape, whole)

@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from beltrami._core.arrays import Array, Mask
+from beltrami._core.arrays import Array, Indices, Mask
 from beltrami._core.machine.threads import serial_blas
+from beltrami.estimators.local.fits import least_doubts
+from beltrami.estimators.local.fitter import Fitter
+from beltrami.estimators.local.validity import PLAUSIBLE, spanning_count
 from beltrami.estimators.search.components import components
 from beltrami.estimators.search.tree import Tree
 
@@ -24,11 +25,8 @@ _NUMBERS = 3000  # in a neighbourhood, from which fewer probes are taken: a larg
 _MOST_WIDTH = 100  # coordinates that count towards that
 _MOST_STEP = 28  # between the probes that are taken, which leaves about ten
 _ONE_LINE = 0.3  # the breadth over the length of a neighbourhood, below which it lies on one line
-_LINE_SEARCH = 300  # neighbours, which reach the next scan line up to a stretch of about 130
 _LINE_PROBES = 24
 _ACROSS = 12  # a ball that reaches two lines to either side holds this many points for each unit of stretch
-_LONG_LINE = 16  # points on a line, from which their direction is known well enough to look abreast of it
-_ABREAST = math.radians(70)  # from the line. The chords of a loop turn by 50° at most, within that reach
 _ALONG = 0.6  # times the stretch: so few neighbours stay on their own line, even at its end
 _MANY_TURNS = 250  # the length of a single strand over the gap between its turns, from which it is a surface
 
@@ -43,22 +41,30 @@ class Sampling:
     stretch: float = 1.0  # the spacing across scan lines over that along them
 
 
-def sampling_of(tree: Tree, probes: Array, dim: int | None) -> Sampling:
-    """Measure a cloud of distinct points about the probes."""
+def sampling_of(tree: Tree, rows: Indices, dim: int | None) -> Sampling:
+    """Measure a cloud of distinct points about these rows.
+
+    What looks like a curve from near by, or like a solid that it does not fill, is a surface if fits of one are valid.
+    """
+    probes = tree.points[rows]
     found = _first_drop(tree, probes, dim)
-    if found.dim > 2 or dim == 1 or tree.points.shape[1] == 1:
+    if found.dim > 3 or dim in (1, 3) or tree.points.shape[1] == 1:
         return found
-    stretch = _stretch(tree, probes, found.neighbors) if found.dim == 2 else math.inf
-    if stretch == math.inf:
-        stretch = _stretch(tree, probes, min(max(_LINE_SEARCH, 3 * found.neighbors), len(tree) // 4))
-    if stretch == math.inf:
+    if found.dim == 3 and spanning_count(Fitter(tree, 3, 2, found.neighbors), rows, 4 * found.neighbors):
         return found
-    if stretch < LINED:
-        return replace(found, stretch=stretch) if found.dim == 2 else found
-    count = min(max(round(_ACROSS * stretch), found.neighbors), len(tree) // 4)
+    first = found.neighbors * (2 if found.dim == 1 else 1)
+    spanning = spanning_count(Fitter(tree, 2, 2, first), rows, len(tree) // 4)
+    if spanning is None:
+        return found
+    stretch = _stretch(tree, probes, spanning)
+    if found.dim == 2 and stretch < LINED:
+        return replace(found, stretch=stretch)
+    count = min(max(round(_ACROSS * stretch), spanning), len(tree) // 4)
     profile, reach = _profile(tree, probes[:: 1 + count // 50], count)
-    if found.dim == 1 and (_drops(profile).argmax() != 1 or _coil(tree, stretch)):
-        return found
+    if found.dim != 2:
+        doubt = np.median(least_doubts(tree, rows[:: 1 + len(rows) // _LINE_PROBES], 2, spanning))
+        if _drops(profile)[0] or doubt > PLAUSIBLE or (found.dim == 1 and _coil(tree, stretch)):
+            return found
     return Sampling(2, reach / math.sqrt(count - 1), count, stretch)
 
 
@@ -125,10 +131,7 @@ def _profile(tree: Tree, probes: Array, count: int) -> tuple[Array, float]:
 
 
 def _stretch(tree: Tree, probes: Array, count: int) -> float:
-    """Count the nearest points that lie on one line: the next line is as far as half of them reach.
-
-    It is infinite if all ``count`` of them do, or there is no next line.
-    """
+    """Count the nearest points that lie on one line: the next line is as far as half of them reach."""
     if count < 8:
         return 1.0
     offsets, real = _offsets(tree, probes[:: 1 + (len(probes) - 1) // _LINE_PROBES], count)
@@ -140,19 +143,7 @@ def _stretch(tree: Tree, probes: Array, count: int) -> float:
     plane = np.take_along_axis(plane, np.argsort(squares, axis=1)[:, :count], axis=1)[:, 1:]
     aligned = np.abs(np.cumsum(plane**2, axis=1)) / np.maximum(np.cumsum(np.abs(plane) ** 2, axis=1), 1e-300)
     on_line = np.median(aligned, axis=0) > (1 - _ONE_LINE**2) / (1 + _ONE_LINE**2)
-    if on_line[-1]:
-        return math.inf
-    last = int(np.flatnonzero(on_line).max(initial=0))
-    if last >= _LONG_LINE and not _has_line_abreast(plane[:, :last], plane[:, last // 2 : 2 * last]):
-        return math.inf
-    return max(1.0, last / 2)
-
-
-def _has_line_abreast(own: NDArray[Any], farther: NDArray[Any]) -> bool:
-    """Tell whether the points that leave the line lie abreast of it, or the line has only bent as a loop does."""
-    direction = np.sum(own**2, axis=1, keepdims=True)
-    turns = np.abs(np.angle(farther**2 / direction)) / 2
-    return bool(np.median(turns.max(axis=1)) > _ABREAST)
+    return max(1.0, int(np.flatnonzero(on_line).max(initial=0)) / 2)
 
 
 def _coil(tree: Tree, stretch: float) -> bool:

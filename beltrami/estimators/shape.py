@@ -12,13 +12,17 @@ from beltrami.estimators.dimension import LINED, MAX_NEIGHBORS, Sampling, sampli
 from beltrami.estimators.flaws.gauge import Gauge
 from beltrami.estimators.flaws.outliers import find_outliers, suspects
 from beltrami.estimators.flaws.repeats import originals, piles
-from beltrami.estimators.flaws.sheets import find_other_dimension
+from beltrami.estimators.flaws.sheets import find_other_dimension, majority
+from beltrami.estimators.local.fits import least_doubts
+from beltrami.estimators.local.validity import PLAUSIBLE, VALID
+from beltrami.estimators.mesh import Mesh
 from beltrami.estimators.probes import Waves, probe_rows
 from beltrami.estimators.search.tree import Tree
 
 __all__ = ["MAX_NEIGHBORS", "PROBES", "Shape", "trial_functions"]
 
 PROBES = 256
+_JURY = 9  # a coarse part is kept whole, since at each of its points most of so many neighbours have plausible fits
 _FEWEST_PATCHES = 8  # a cloud with room for fewer has no typical patch to judge a point against
 _THICKEST = 0.3  # nor has one whose typical patch is thicker
 _MOST_DIMENSIONS = 6  # in more, a patch is most of any cloud that fits in memory
@@ -63,31 +67,33 @@ class Shape:
         return self.outliers | self.placeholders
 
     @classmethod
-    def of(cls, tree: Tree, dim: int | None = None) -> "Shape":
-        """Set aside what does not belong to the manifold, and measure the rest."""
+    def of(cls, tree: Tree, dim: int | None = None, mesh: Mesh | None = None) -> "Shape":
+        """Set aside what does not belong to the manifold, and measure the rest.
+
+        A point that is suspected is kept all the same if it has a face, or if a valid fit passes through it.
+        """
         size, width = tree.points.shape
         dim = None if dim is None else checks.integer(dim, "dim", at_most=width)
+        if mesh is not None and len(mesh.faces):
+            if dim not in (None, 2):
+                raise InputError(f"faces make a surface, but dim is {dim}")
+            dim = 2
         first = originals(tree.points)
-        distinct = first == np.arange(size)
-        placeholders = piles(first)
-        rows = np.flatnonzero(distinct & ~placeholders)
+        rows = np.flatnonzero(first == np.arange(size))
         if len(rows) < 2:
             raise InputError("all the points coincide")
         body = tree if len(rows) == size else Tree(tree.points[rows])
         probes, sampling, gauge = _measure(body, dim)
-        outliers = np.zeros(size, bool)
-        other = np.zeros(size, bool)
-        if gauge is not None:
-            # A node of the tree may hold a single scan line, and that says nothing about the surface.
-            looked_at = body.order if sampling.stretch >= LINED else suspects(body, gauge)
-            outliers[rows], odd = find_outliers(body, gauge, looked_at)
-            if outliers.any():
-                kept = ~outliers[rows]
-                odd = (np.cumsum(kept) - 1)[odd]
-                rows = rows[kept]
-                body = Tree(tree.points[rows])
-            other[rows] = find_other_dimension(body, gauge, odd)
-        if outliers.any() or 0 < other[rows].mean() < 0.5:
+        flaws = np.zeros((3, size), bool)
+        flaws[:, rows] = _flaws(
+            body, sampling, gauge, piles(first)[rows], None if mesh is None else mesh.covered[rows]
+        )
+        placeholders, outliers, other = flaws[:, first]
+        duplicates = size - len(rows)
+        if (strays := (placeholders | outliers)[rows]).any():
+            rows = rows[~strays]
+            body = Tree(tree.points[rows])
+        if strays.any() or 0 < other[rows].mean() < 0.5:
             proper = ~other[rows] if other[rows].mean() < 0.5 else np.ones(len(rows), bool)
             probes, sampling, gauge = _measure(body, dim, np.flatnonzero(proper))
         sites = np.full(size, -1)
@@ -98,14 +104,36 @@ class Shape:
             neighbors=sampling.neighbors,
             stretch=sampling.stretch,
             probes=rows[probes],
-            outliers=outliers[first],
+            outliers=outliers,
             placeholders=placeholders,
-            other_dimension=other[first],
-            duplicates=size - int(distinct.sum()),
+            other_dimension=other,
+            duplicates=duplicates,
             body=body,
             sites=sites[first],
             gauge=gauge,
         )
+
+
+def _flaws(body: Tree, sampling: Sampling, gauge: Gauge | None, piled: Mask, meshed: Mask | None) -> Mask:
+    """Mark the placeholders, the outliers and the points of another dimension, in three rows."""
+    outliers = np.zeros(len(body), bool)
+    other = np.zeros(len(body), bool)
+    if gauge is not None:
+        # A node of the tree may hold a single scan line, and that says nothing about the surface.
+        outliers, odd = find_outliers(
+            body, gauge, body.order if sampling.stretch >= LINED else suspects(body, gauge)
+        )
+        other = find_other_dimension(body, gauge, odd)
+    flaws: Mask = np.array([piled, outliers & ~piled, other & ~outliers & ~piled])
+    if meshed is not None:
+        flaws[:, meshed] = False
+    rows = body.order[flaws.any(axis=0)[body.order]]
+    if len(rows):
+        noise = 0 if gauge is None else 2 * gauge.deviation
+        doubts = np.full(len(body), np.inf)
+        doubts[rows] = least_doubts(body, rows, sampling.dim, sampling.neighbors, noise)
+        flaws[:, (doubts <= VALID) | majority(body, _JURY, doubts <= PLAUSIBLE, rows)] = False
+    return flaws
 
 
 def _measure(
@@ -113,7 +141,7 @@ def _measure(
 ) -> tuple[Indices, Sampling, Gauge | None]:
     """Pick probes, ``among`` these rows if they are given, and measure the cloud about them."""
     rows = probe_rows(body.points, PROBES) if among is None else among[probe_rows(body.points[among], PROBES)]
-    sampling = sampling_of(body, body.points[rows], dim)
+    sampling = sampling_of(body, rows, dim)
     if sampling.dim > _MOST_DIMENSIONS:
         return rows, sampling, None
     gauge = Gauge.of(body, body.points[rows], sampling.dim, sampling.neighbors)

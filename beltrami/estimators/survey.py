@@ -13,7 +13,8 @@ from beltrami.estimators.dimension import LINED
 from beltrami.estimators.flaws.findings import CAUSES, finding
 from beltrami.estimators.flaws.patches import Patches, patches_at
 from beltrami.estimators.flaws.sheets import two_sheets
-from beltrami.estimators.search.components import components
+from beltrami.estimators.mesh import Mesh
+from beltrami.estimators.search.components import by_size, components
 from beltrami.estimators.search.tree import Tree
 from beltrami.estimators.shape import Shape
 
@@ -74,9 +75,9 @@ class Survey(Record):
         return said
 
 
-def survey_of(points: Array, dim: int | None = None) -> Survey:
+def survey_of(points: Array, dim: int | None = None, mesh: Mesh | None = None) -> Survey:
     """Survey a cloud, whose dimension is estimated unless it is given."""
-    shape = Shape.of(Tree(points), dim)
+    shape = Shape.of(Tree(points), dim, mesh)
     body = shape.body
     least = max(shape.neighbors, 3 * math.comb(shape.dim + 2, 2))
     count = min(shape.gauge.count if shape.gauge else least, shape.size)
@@ -91,7 +92,12 @@ def survey_of(points: Array, dim: int | None = None) -> Survey:
     singular |= (patches.width < _SLENDER * patches.reach) | crease | close | other
     boundary = _one_sided(extents, shape.dim) & ~singular
     links = max(shape.neighbors // 2, 16) * (1 + (shape.dim == 1))
-    component = components(body, min(links, shape.size))
+    if mesh is not None and mesh.covered[~shape.left_out].all():
+        pieces = np.empty(shape.size, np.intp)
+        pieces[shape.sites[~shape.left_out]] = mesh.pieces[~shape.left_out]
+        component = by_size(pieces)
+    else:
+        component = components(body, min(links, shape.size))
     smooth = ~singular if not singular.all() else singular
     normals = max(points.shape[1] - shape.dim, 1)
 

@@ -10,7 +10,8 @@ from beltrami.convergence.audit.yardstick import Method, NoEstimate, Yardstick
 from beltrami.convergence.measure.fit import Inputs
 from beltrami.convergence.measure.scoring import is_known
 from beltrami.convergence.quantities.auditable import Auditable, Surface
-from beltrami.estimators.orientation.sides import outside
+from beltrami.estimators.mesh import Mesh
+from beltrami.estimators.orientation.sides import outside, wound_outwards
 from beltrami.estimators.search.tree import Tree
 from beltrami.estimators.survey import Survey
 
@@ -21,7 +22,12 @@ _SIGNAL = 0.2  # of the values' variance, which must be smooth for their derivat
 
 
 def by_twin(
-    quantity: Auditable, scan: Inputs, survey: Survey, usable: Mask, rng: np.random.Generator
+    quantity: Auditable,
+    scan: Inputs,
+    survey: Survey,
+    usable: Mask,
+    mesh: Mesh | None,
+    rng: np.random.Generator,
 ) -> Yardstick:
     """Build the twin from the ``usable`` points, and take its exact values for the truth."""
     points = scan["points"]
@@ -37,7 +43,9 @@ def by_twin(
     if values.size and twin.values[judged].var(axis=0).sum() < _SIGNAL * values[judged].var(axis=0).sum():
         raise NoEstimate("the values are mostly noise at this spacing")
     outward = scan.get("normals")
-    if outward is None and quantity.is_oriented:
+    if outward is None and quantity.is_oriented and mesh is not None and mesh.covered[judged].all():
+        outward = wound_outwards(mesh).vectors
+    elif outward is None and quantity.is_oriented:
         outward = np.zeros_like(points)
         outward[judged] = outside(twin.normals[judged], Tree(twin.feet[judged])).vectors
     known, is_zero = _truth(quantity, twin, judged, outward)

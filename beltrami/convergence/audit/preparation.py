@@ -22,6 +22,7 @@ from beltrami.convergence.measure.fit import Inputs
 from beltrami.convergence.measure.quantity import Quantity
 from beltrami.convergence.quantities.auditable import Auditable
 from beltrami.estimators.flaws.sheets import TERRACED
+from beltrami.estimators.mesh import Mesh
 from beltrami.estimators.probes import Waves, probe_rows
 from beltrami.estimators.shape import PROBES
 from beltrami.estimators.survey import Survey, survey_of
@@ -97,9 +98,11 @@ class Scan:
                 checks.as_points(normals, "normals", width=cloud.shape[1]), len(cloud), "normals"
             )
         is_signed = quantity.seen_from_behind(np.zeros((1, 1)), cloud.shape[1] - 1) is not None
-        for name in extras.keys() - adapter.extras.keys() - ({"normals"} if is_signed else set()):
-            raise InputError(f"{adapter.name} has no parameter called {name}, so {name}= does not apply")
-        for name in (name for name, is_needed in adapter.extras.items() if is_needed and name not in extras):
+        if normals is not None and not is_signed and "normals" not in adapter.accepted:
+            raise InputError(f"{adapter.name} has no parameter called normals, so normals= does not apply")
+        for name in (
+            name for name, is_needed in adapter.accepted.items() if is_needed and name not in extras
+        ):
             raise InputError(f"{adapter.name} takes {name}, and none came with the cloud")
         if values is not None and not quantity.takes_functions:
             raise InputError(f"values do not apply to the {quantity.title}")
@@ -111,8 +114,12 @@ class Scan:
         return served(self.adapter.quantity)
 
     @cached_property
+    def mesh(self) -> Mesh | None:
+        return Mesh.of(self.points, self.extras["faces"]) if "faces" in self.extras else None
+
+    @cached_property
     def survey(self) -> Survey:
-        return survey_of(self.points, getattr(self.adapter.estimator, "dim", None))
+        return survey_of(self.points, getattr(self.adapter.estimator, "dim", None), self.mesh)
 
     def yardstick(self, rng: Seed, progress: Progress) -> Yardstick:
         """Choose what stands in for the truth, or raise ``NoEstimate``."""
@@ -143,7 +150,7 @@ class Scan:
             with suppress(NoEstimate):
                 if not (reference := steadiest_fit(*fit)).intercept_:  # which it takes once it meets noise
                     return by_reference(reference, quantity, inputs, survey, usable)
-        return by_twin(quantity, inputs, survey, usable, rng)
+        return by_twin(quantity, inputs, survey, usable, self.mesh, rng)
 
     def _waves(self, usable: Mask) -> Array:
         body = self.points[usable]

@@ -12,7 +12,7 @@ from beltrami.convergence.audit.yardstick import Method, NoEstimate, Yardstick
 from beltrami.convergence.measure.fit import Inputs
 from beltrami.convergence.measure.scoring import is_known
 from beltrami.convergence.quantities.auditable import Auditable
-from beltrami.estimators.local.choice import terms
+from beltrami.estimators.local.fitter import terms
 from beltrami.estimators.local.polynomial import MAX_DEGREE, LocalPolynomial
 from beltrami.estimators.survey import Survey
 

@@ -90,7 +90,17 @@ class Adapter:
 
     @functools.cached_property
     def extras(self) -> dict[str, bool]:
-        """The normals or faces that the estimator asks for, and whether it cannot do without each."""
+        """What a study has to supply. An estimator that ``is_meshfree`` is studied on clouds, though it takes faces."""
+        is_meshfree = getattr(self.estimator, "is_meshfree", False)
+        return {
+            name: is_needed
+            for name, is_needed in self.accepted.items()
+            if not (is_meshfree and name == "faces")
+        }
+
+    @functools.cached_property
+    def accepted(self) -> dict[str, bool]:
+        """The normals or faces that the estimator takes, and whether it cannot do without each."""
         if isinstance(self.estimator, Program):
             return {name: True for name in _EXTRAS if self.estimator.takes(name)}
         calls = (

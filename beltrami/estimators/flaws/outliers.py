@@ -9,15 +9,14 @@ import numpy as np
 from beltrami._core.arrays import Array, Indices, Mask
 from beltrami._core.machine.threads import map_blocks
 from beltrami.estimators.flaws.gauge import Gauge
-from beltrami.estimators.flaws.patches import Patches, block_size, fit_patches, patches_at
+from beltrami.estimators.flaws.patches import Patches, block_size, fit_patches
 from beltrami.estimators.search.neighborhoods import Neighborhoods
 from beltrami.estimators.search.tree import Tree
 
 _DEVIATIONS = 6  # normal noise goes further once in 500 million points
 _SOUND = 0.3  # the greatest thickness of a patch that may vouch
 _SPARSE = 2.5  # typical reaches. Points on no manifold and so far apart are strays, and not a solid
-_REMOTE = 10  # times the reach at a point's farthest neighbour
-_ABSURD = 1e4  # typical reaches
+_REMOTE = 10  # typical reaches. So wide a patch vouches for nothing
 _COARSE = 400  # points. Fewer bend so much within a patch that only a remote point is surely an outlier
 _MAJORITY = 0.6  # of an outlier's neighbours lie on the manifold
 _MARGIN = 0.6  # of the tolerance. The quick look passes only the points that are well within it
@@ -55,8 +54,7 @@ def find_outliers(tree: Tree, gauge: Gauge, rows: Indices) -> tuple[Mask, Indice
     vouched = np.ones(len(tree), bool)
     vouched[rows] = False
     reach, apart, odd = _vouch(tree, gauge, rows, vouched)
-    wide = reach > _REMOTE * gauge.reach
-    outliers[rows[wide]] = _remote(tree, gauge, rows[wide], reach[wide])
+    outliers[rows] = reach > _REMOTE * gauge.reach
     doubtful = ~vouched[rows] & ~outliers[rows]
     if doubtful.any() and len(tree) >= _COARSE:
         others = np.zeros(len(tree), bool)
@@ -107,20 +105,3 @@ def _share(tree: Tree, gauge: Gauge, rows: Indices, marked: Mask, seen: Mask) ->
         return np.asarray(np.bincount(near.owners, marked[near.members]) / near.sizes)
 
     return np.concatenate([np.empty(0), *map_blocks(work, len(rows), block_size(tree, gauge.count))])
-
-
-def _remote(tree: Tree, gauge: Gauge, rows: Indices, reach: Array) -> Mask:
-    """Mark the rows that have to reach much further for their neighbours than those neighbours do."""
-    remote = reach > _ABSURD * gauge.reach
-    rest = np.flatnonzero(~remote)
-
-    def work(part: slice) -> None:
-        centres = tree.points[rows[rest[part]]]
-        near = tree.nearest(centres, gauge.count)
-        lengths = np.linalg.norm(tree.points[near.members] - centres[near.owners], axis=1)
-        farthest = near.members[np.lexsort((lengths, near.owners))[near.starts[1:] - 1]]
-        theirs = patches_at(tree, tree.points[farthest], gauge.count, gauge.dim).reach
-        remote[rest[part]] = reach[rest[part]] > _REMOTE * theirs
-
-    map_blocks(work, len(rest), block_size(tree, gauge.count))
-    return remote

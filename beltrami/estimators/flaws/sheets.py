@@ -8,6 +8,7 @@ from beltrami._core.arrays import Array, Indices, Mask
 from beltrami._core.machine.threads import map_blocks, serial_blas
 from beltrami.estimators.flaws.gauge import Gauge
 from beltrami.estimators.flaws.patches import block_size, patches_at
+from beltrami.estimators.local.fits import least_doubts
 from beltrami.estimators.search.tree import Tree
 
 TERRACED = 0.1  # the share of the points on close sheets, from which they are the rule and no local flaw
@@ -16,7 +17,6 @@ _BETTER = 0.4  # of the quadric's deviation. Two planes through a solid or a smo
 _PARALLEL = math.sin(math.radians(20))
 _SOLID = 0.5  # the thickness beyond which a patch fills another dimension
 _SLENDER = 0.08  # a width over the reach. A disc has 0.5, and half a disc 0.26
-_CURVE_PATCHES = 8  # a slender patch must stay so with this many times the points, or it is on a scan line
 
 
 def two_sheets(tree: Tree, gauge: Gauge, rows: Indices, deviation: Array) -> tuple[Mask, Mask]:
@@ -34,6 +34,16 @@ def two_sheets(tree: Tree, gauge: Gauge, rows: Indices, deviation: Array) -> tup
     return two & (sine > _PARALLEL), two & (sine <= _PARALLEL)
 
 
+def are_terraces(tree: Tree, gauge: Gauge | None, probes: Indices) -> bool:
+    """Tell whether many patches hold sheets side by side, as rounded depths give. Those are noise."""
+    if gauge is None:
+        return False
+    patches = patches_at(tree, tree.points[probes], gauge.count, gauge.dim)
+    rough = gauge.rough(patches)
+    parallel = two_sheets(tree, gauge, probes[rough], patches.deviation[rough])[1]
+    return bool(parallel.sum() > TERRACED * len(probes))
+
+
 def find_other_dimension(tree: Tree, gauge: Gauge, rows: Indices) -> Mask:
     """Mark those of ``rows`` that lie, as most of their neighbours do, in a thicker or a thinner part."""
     marked = np.zeros(len(tree), bool)
@@ -43,32 +53,22 @@ def find_other_dimension(tree: Tree, gauge: Gauge, rows: Indices) -> Mask:
     thick = found.trimmed_thickness > max(_SOLID, 2.5 * gauge.thickness)
     meeting, parallel = two_sheets(tree, gauge, rows[thick], found.deviation[thick])
     marked[rows[thick][~meeting & ~parallel]] = True
-    marked &= _majority(tree, gauge, marked, np.flatnonzero(marked), share=0.6)
+    marked &= majority(tree, gauge.count, marked, np.flatnonzero(marked), share=0.6)
     slender = rows[found.width < _SLENDER * found.reach]
     if gauge.dim > 1 and len(slender):
-        marked[slender[_curve(tree, gauge, slender)]] = True
-    return marked | _majority(tree, gauge, marked, rows, share=0.4) if marked.any() else marked
+        marked[slender] = np.isinf(least_doubts(tree, slender, gauge.dim, gauge.count))
+    return marked | majority(tree, gauge.count, marked, rows, share=0.4) if marked.any() else marked
 
 
-def _curve(tree: Tree, gauge: Gauge, rows: Indices) -> Mask:
-    """Mark the slender rows that lie on something thinner than the manifold, and not on one of its scan lines."""
-    count = _CURVE_PATCHES * gauge.count
-    wide = patches_at(tree, tree.points[rows], count, gauge.dim)
-    # Other scan lines would bring in points faster than a curve does, on which the reach grows as the count.
-    narrow = patches_at(tree, tree.points[rows], count // 2, gauge.dim)
-    sheet = (wide.width > 0.2 * wide.reach) & (wide.thickness < 0.2) & (wide.reach < 1.7 * narrow.reach)
-    return np.asarray(~sheet)
-
-
-def _majority(tree: Tree, gauge: Gauge, marked: Mask, rows: Indices, share: float) -> Mask:
-    """Mark those of ``rows`` where more than ``share`` of the neighbours are marked."""
+def majority(tree: Tree, count: int, marked: Mask, rows: Indices, share: float = 0.5) -> Mask:
+    """Mark those of ``rows`` where more than ``share`` of the ``count`` nearest points are marked."""
     result = np.zeros(len(tree), bool)
 
     def work(part: slice) -> None:
-        near = tree.nearest(tree.points[rows[part]], gauge.count)
+        near = tree.nearest(tree.points[rows[part]], count)
         result[rows[part]] = np.bincount(near.owners, marked[near.members]) > share * near.sizes
 
-    map_blocks(work, len(rows), block_size(tree, gauge.count))
+    map_blocks(work, len(rows), block_size(tree, count))
     return result
 
 

@@ -1,108 +1,181 @@
 """How many neighbours a local fit takes when it is not told, and whether it has an intercept."""
 
 import math
-from dataclasses import replace
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 
 import numpy as np
 
 from beltrami._core.arrays import Array, Indices
 from beltrami._core.machine.threads import map_blocks
 from beltrami.estimators.body import Body
-from beltrami.estimators.local.creases import Creases
+from beltrami.estimators.flaws.sheets import are_terraces
+from beltrami.estimators.local import validity
+from beltrami.estimators.local.fits import Fits, Width
 from beltrami.estimators.local.fitter import Fitter
-from beltrami.estimators.probes import Waves
-from beltrami.estimators.shape import MAX_NEIGHBORS
-from beltrami.estimators.sweep import NO_SAY, Sweep, unsettled, walk
+from beltrami.estimators.local.stencils import MISFIT, REACH
+from beltrami.estimators.probes import Waves, probe_rows
+from beltrami.estimators.search.cells import Partitions
+from beltrami.estimators.search.components import components
+from beltrami.estimators.shape import PROBES
+from beltrami.estimators.sweep import NO_SAY, Sweep, relative_change, unsettled, walk
 from beltrami.estimators.targets import Targets
 
 _WORTH_IT = 0.75  # widening costs time and detail, so it has to cut the change to this fraction
-_LAST_LINE = 0.8  # of the gap between scan lines: how far past the last line needed a ball reaches
-_ILL = 8  # times the typical condition. A boundary gives half as much, and too few scan lines far more
 _ORDINARY = 0.3  # the change on a clean cloud is far below this, and that of pure noise is 0.5 or more
 _NEGLIGIBLE = 0.01  # of the values' deviation over the squared radius: a change in a Laplacian that is zero
+_NOISE = 1.5  # times the lower quartile of the misfits. On a small box, most wide fits meet an edge
+_MOST_PARTS = 32  # that get a sweep of their own. Smaller ones start from the width of the largest
 
 
-def terms(dim: int, degree: int) -> int:
-    return math.comb(dim + degree, dim) - 1
+@dataclass(frozen=True, eq=False)
+class Trials:
+    """Tries fits at some probes, on the user's values or else on waves."""
+
+    points: Array
+    probes: Indices
+    functions: Waves | Array
+
+    @classmethod
+    def of(cls, points: Array, probes: Indices, dim: int, values: Array | None) -> "Trials":
+        return cls(points, probes, Waves.across(points[probes], dim) if values is None else values)
+
+    def at(self, rows: Indices) -> Array:
+        """Give the functions' values at some rows."""
+        return (
+            self.functions(self.points[rows]) if isinstance(self.functions, Waves) else self.functions[rows]
+        )
+
+    def run(self, fitter: Fitter) -> tuple[Array, Array]:
+        """Give the Laplacians at the probes, and the fits' figures. A fit that does not span its plane gives NaN."""
+        means = None if fitter.cells is None else fitter.at_sources(self._everywhere)
+
+        def work(part: slice) -> tuple[Array, Array]:
+            rows = self.probes[part]
+            found = fitter.stencils(Targets(self.points[rows], rows, self.at(rows)))
+            values = means
+            if values is None:  # the waves are evaluated only where they are needed
+                needed, places = np.unique(found.near.members, return_inverse=True)
+                found, values = replace(found, near=replace(found.near, members=places)), self.at(needed)
+            laplacians = found.derivatives(values).laplacian
+            laplacians[~validity.spans(fitter, found)] = np.nan
+            return laplacians, found.figures.T
+
+        block = fitter.block_size(Targets(self.points[self.probes], self.probes, None))
+        laplacians, figures = map(
+            np.concatenate, zip(*map_blocks(work, len(self.probes), block), strict=True)
+        )
+        return laplacians, figures.T
+
+    @cached_property
+    def _everywhere(self) -> Array:
+        return self.at(np.arange(len(self.points)))
 
 
-def neighbors_without_noise(dim: int, degree: int) -> int:
-    """Near the least error on spheres and tori. An even degree's leading error is odd, and averages out."""
-    spare = 2 * dim - 1 if degree % 2 else 3 + 24 * (dim - 1) // degree
-    return math.ceil(1.5 * terms(dim, degree)) + spare
+def needs_intercept(fitter: Fitter, values: Array | None) -> bool:
+    """Tell whether a fit of a given width changes less with an intercept than without, when it is widened."""
+    points = fitter.tree.points
+    trials = Trials.of(points, probe_rows(points, PROBES // 4), fitter.dim, values)
+
+    def change(intercept: bool) -> float:
+        narrow = replace(fitter, intercept=intercept)
+        return relative_change(trials.run(narrow)[0], trials.run(narrow.widened(2))[0])
+
+    return change(intercept=True) < _WORTH_IT * change(intercept=False)
 
 
 def choose(
     fitter: Fitter, body: Body, values: Array | None, intercept: bool | None
-) -> tuple[Fitter, Sweep | None]:
-    """Give ``fitter`` with the neighbourhoods that suit the noise, the scan lines and the creases.
+) -> tuple[Fits, Sweep | None]:
+    """Choose a width for each connected part of the cloud, and give the sweep of the largest.
 
-    Unless told, it takes an intercept if it widens for noise. ``values`` are at the body's points.
+    Unless told, a fit takes an intercept if it widens for noise. ``values`` are at the body's points.
     """
-    if body.shape.lined:
-        fitter = _across_lines(fitter, body)
     points = fitter.tree.points
-    least = fitter.neighbors
-    ratio = float(np.clip(2 ** (fitter.dim / (fitter.degree // 2 * 2)), 2**0.5, 2))
-    highest = math.floor(math.log(min(len(points) / 2, 2 * MAX_NEIGHBORS) / least, ratio)) - 1
-    if highest < 1:
-        return fitter, None
-    probes = body.probes
-    waves = Waves.across(points[probes], fitter.dim)
-    creases = Creases(fitter.tree, probes, body.shape.gauge)
-    are_terraces = cache(creases.are_terraces)
-
-    def at(step: int) -> Fitter:
-        free = step > 0 if intercept is None else intercept
-        return replace(fitter, neighbors=round(least * ratio**step), intercept=free)
-
-    @cache
-    def laplacians(step: int) -> Array:
-        estimates = _laplacians(at(step), probes, waves if values is None else values)
-        sizes = np.hypot.reduce(estimates, axis=1, initial=0)
-        # No width mends a crease, so it has no say.
-        if creases.suspected(at(step).neighbors, sizes) and not are_terraces():
-            estimates[creases.met(at(step).neighbors)] = NO_SAY
-        return estimates
-
-    # Without noise the change stays level for many steps, each twice as dear, so it has to keep falling.
-    changes = walk(laplacians, 0, highest, rise=0.9)
-    best = min(changes, key=lambda step: changes[step] * (_WORTH_IT if step == 0 else 1))
-    chosen = replace(at(best), neighbors=round(at(best).neighbors * 2**0.5)) if best else at(0)
-    size = np.linalg.norm((waves(points[probes]) if values is None else values[probes]).std(axis=0))
-    floor = _NEGLIGIBLE * float(size) / body.shape.radius**2
-    caveat = unsettled(laplacians, changes, highest, _ORDINARY, len(points), floor)
-    counts = np.array([at(step).neighbors for step in changes], float)
-    sweep = Sweep("neighbors", counts, np.array([*changes.values()]), chosen.neighbors, caveat=caveat)
-    sweep.report("Use more points, or pass neighbors= to choose it yourself")
-    if chosen.neighbors > least and not are_terraces():
-        chosen = replace(chosen, counts=creases.counts(chosen.neighbors, least))
-    return chosen, sweep
+    choice = _Choice(fitter, body, values, intercept, Partitions(fitter.tree))
+    narrowest = choice.narrowest(body.probes, len(points))
+    width, sweep = choice.swept(narrowest, body.probes, len(points))
+    widths, parts = [width], None
+    # Only noise calls for another width. A part with noise either widens the whole, or is too rough to have a say.
+    figures = Trials.of(points, body.probes, fitter.dim, values).run(narrowest.fitter)[1]
+    if width.neighbors > narrowest.neighbors or validity.is_rough(figures[MISFIT], figures[REACH], 0).any():
+        labels = components(fitter.tree, narrowest.neighbors // 2)
+        sizes = np.bincount(labels)[:_MOST_PARTS]
+        numbers = np.zeros(labels.max() + 1, np.intp)
+        for label in np.flatnonzero((sizes >= 8 * narrowest.neighbors) & (sizes < len(points))):
+            own, own_sweep = choice.of_part(np.flatnonzero(labels == label))
+            if (
+                own_sweep is None or own_sweep.caveat
+            ):  # a lone scan line or a cluster is no manifold by itself
+                continue
+            if label == 0:
+                widths[0], sweep = own, own_sweep
+            else:
+                numbers[label] = len(widths)
+                widths.append(own)
+        parts = numbers[labels] if numbers.any() else None
+    if sweep is not None:
+        sweep.report("Use more points, or pass neighbors= to choose it yourself")
+    return Fits(tuple(widths), choice.partitions, parts, may_add_intercept=intercept is None), sweep
 
 
-def _across_lines(fitter: Fitter, body: Body) -> Fitter:
-    """Reach degree + 1 scan lines, even from the outermost, and widen further where the lines are sparser."""
-    half_disc = math.pi / 2 * (fitter.degree + _LAST_LINE) ** 2 * body.shape.stretch
-    fitter = replace(fitter, neighbors=min(max(fitter.neighbors, round(half_disc)), len(fitter.tree) - 1))
-    rows = body.probes[::4]
-    condition = fitter.stencils(Targets(fitter.tree.points[rows], rows, np.empty((len(rows), 0)))).condition
-    return replace(fitter, worst_condition=_ILL * float(np.median(condition)))
+@dataclass(frozen=True, eq=False)
+class _Choice:
+    fitter: Fitter
+    body: Body
+    values: Array | None
+    intercept: bool | None
+    partitions: Partitions
 
+    def of_part(self, rows: Indices) -> tuple[Width, Sweep | None]:
+        probes = rows[probe_rows(self.fitter.tree.points[rows], PROBES)]
+        return self.swept(self.narrowest(probes, len(rows)), probes, len(rows))
 
-def _laplacians(fitter: Fitter, probes: Indices, functions: Waves | Array) -> Array:
-    """Estimate at the probes. Waves are evaluated only at the points that this takes."""
-    points = fitter.tree.points
+    def narrowest(self, probes: Indices, size: int) -> Width:
+        """Give the narrowest fit that spans the plane at most probes: across scan lines, or beyond clusters."""
+        count = validity.spanning_count(self.fitter, probes, size // 4) or self.fitter.neighbors
+        return Width(replace(self.fitter, neighbors=count), count)
 
-    def work(part: slice) -> Array:
-        rows = probes[part]
-        found = fitter.stencils(Targets(points[rows], rows, np.empty((len(rows), 0))))
-        needed, places = np.unique(np.append(rows, found.near.members), return_inverse=True)
-        known = functions(points[needed]) if isinstance(functions, Waves) else functions[needed]
-        own, others = np.split(places, [len(rows)])
-        local = found._replace(
-            targets=replace(found.targets, values=known[own]), near=replace(found.near, members=others)
+    def swept(self, narrowest: Width, probes: Indices, size: int) -> tuple[Width, Sweep | None]:
+        """Widen a fit for as long as noise calls for it, on a part of this size."""
+        fitter = narrowest.fitter
+        ratio = float(np.clip(2 ** (fitter.dim / (fitter.degree // 2 * 2)), 2**0.5, 2))
+        highest = math.floor(math.log(size / 2 / fitter.neighbors, ratio)) - 1
+        if highest < 1:
+            return narrowest, None
+        trials = Trials.of(fitter.tree.points, probes, fitter.dim, self.values)
+        is_terraced = cache(lambda: are_terraces(fitter.tree, self.body.shape.gauge, probes))
+
+        def at(step: float) -> Width:
+            free = replace(fitter, intercept=step > 0 if self.intercept is None else self.intercept)
+            return Width.of(free, round(fitter.neighbors * ratio**step), self.partitions)
+
+        @cache
+        def laplacians(step: int) -> Array:
+            estimates, figures = trials.run(at(step).fitter)
+            # No width mends a crease or a second sheet, so they have no say.
+            is_rough = validity.is_rough(figures[MISFIT], figures[REACH], _noise(figures))
+            if is_rough.any() and not is_terraced():
+                estimates[is_rough & ~np.isnan(estimates[:, 0])] = NO_SAY
+            return estimates
+
+        # Without noise the change stays level for many steps, each twice as dear, so it has to keep falling.
+        changes = walk(laplacians, 0, highest, rise=0.9)
+        best = min(changes, key=lambda step: changes[step] * (_WORTH_IT if step == 0 else 1))
+        chosen = narrowest
+        if best:
+            chosen = at(best + math.log(2, ratio) / 2)
+            noise = _noise(trials.run(chosen.fitter)[1], 0.95 if is_terraced() else 0.25)
+            chosen = replace(chosen, noise=noise)
+        floor = _NEGLIGIBLE * float(np.linalg.norm(trials.at(probes).std(axis=0))) / self.body.shape.radius**2
+        caveat = unsettled(laplacians, changes, highest, _ORDINARY, size, floor)
+        counts = np.array([round(fitter.neighbors * ratio**step) for step in changes], float)
+        return chosen, Sweep(
+            "neighbors", counts, np.array([*changes.values()]), chosen.neighbors, caveat=caveat
         )
-        return local.derivatives(known).laplacian
 
-    return np.concatenate(map_blocks(work, len(probes), 1 + 8000 // fitter.neighbors))
+
+def _noise(figures: Array, quantile: float = 0.25) -> float:
+    """Give the misfit that noise explains, from the figures of fits at the probes."""
+    misfits = figures[MISFIT][np.isfinite(figures[MISFIT])]
+    return _NOISE * float(np.quantile(misfits, quantile)) if len(misfits) else 0.0

@@ -1,18 +1,22 @@
 """Normals and curvature. The second fundamental form is the Hessian of the coordinates."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from contextlib import nullcontext
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from beltrami._core import checks
 from beltrami._core.arrays import Array, Mask
-from beltrami._core.errors import InputError
+from beltrami._core.errors import InputError, silenced, warn
 from beltrami._core.machine.threads import map_blocks, serial_blas
 from beltrami._core.saving.records import Record
 from beltrami.estimators.local.derivatives import Derivatives
-from beltrami.estimators.orientation.sides import Sides, facing, outside
+from beltrami.estimators.local.evaluation import Evaluation, undetermined
+from beltrami.estimators.local.validity import HOPELESS, VALID
+from beltrami.estimators.mesh import Mesh
+from beltrami.estimators.orientation.sides import Sides, facing, outside, wound_outwards
 from beltrami.estimators.search.tree import Tree
 from beltrami.estimators.targets import Targets
 
@@ -107,11 +111,37 @@ class Curvature(Record):
         )
 
 
+def geometry(fitted: Evaluation, points: Array, targets: Targets) -> Curvature:
+    """Give the curvature at the targets, with normals that point either way.
+
+    It takes no matrix, so its fits need not be stable. On a mesh, the faces stand in where no fit is valid.
+    """
+    mesh = fitted.fitter.mesh if targets.rows is not None else None
+    fits = replace(fitted.fits, must_be_stable=False, worst_doubt=HOPELESS if mesh is None else VALID)
+    names = [part.name for part in fields(Derivatives)]
+    with nullcontext() if mesh is None else silenced():
+        found = Curvature.of(
+            Derivatives(*replace(fitted, fits=fits).collect(names, points, targets, slice(None)))
+        )
+    if mesh is not None:
+        rows = targets.take(np.cumsum(fitted.kept) - 1)
+        needy = found.flagged & targets.take(fitted.kept)
+        filled = needy & mesh.covered[rows]
+        found.frames[filled], shapes = mesh.curvature(rows[filled])
+        found.normals[filled] = mesh.normals[rows[filled]]
+        found.second_form[filled] = -found.normals[filled][:, :, None, None] * shapes[:, None]
+        found.condition[filled] = 1
+        if (needy & ~filled).any():
+            warn(undetermined(needy & ~filled, 2, "so the answer there is NaN"))
+    return found
+
+
 def turned(
     found: Curvature,
     targets: Targets,
     tree: Tree,
     whole: Callable[[], Curvature],
+    mesh: Mesh | None,
     outward: ArrayLike | None = None,
     viewpoint: ArrayLike | None = None,
 ) -> Curvature:
@@ -129,6 +159,8 @@ def turned(
         sides = Sides(vectors, np.zeros(len(vectors), bool))
     elif viewpoint is not None:
         sides = facing(found.normals, targets.points, _viewpoints(viewpoint, targets, tree))
+    elif mesh is not None and mesh.covered[rows := targets.nearest_rows(tree)].all():
+        sides = wound_outwards(mesh)[rows]
     elif targets.everywhere:
         sides = outside(found.normals, tree)
     else:

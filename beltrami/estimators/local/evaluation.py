@@ -1,6 +1,6 @@
 """Asks a fitter at the user's points. Strays and far queries get no answer, and what has none is reported."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,32 +11,45 @@ from beltrami._core import checks
 from beltrami._core.arrays import Array, Indices, Mask
 from beltrami._core.errors import warn
 from beltrami._core.machine import memory
+from beltrami.estimators.local.fits import Fits, Use
 from beltrami.estimators.local.fitter import Fitter, Stencils
+from beltrami.estimators.local.matrix import Entries, assembled
 from beltrami.estimators.reach import distances_off
 from beltrami.estimators.targets import Targets
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """The fitter's tree holds the ``kept`` rows of the cloud, in order."""
+    """The fits' tree holds the ``kept`` rows of the cloud, in order."""
 
-    fitter: Fitter
+    fits: Fits
     kept: Mask
+
+    @property
+    def fitter(self) -> Fitter:
+        return self.fits.fitter
 
     def collect(self, names: Sequence[str], columns: Array, targets: Targets, shape: Any) -> list[Array]:
         """Give these attributes of ``Derivatives``. No other is ever held for more than a block of points."""
         columns = columns if self.kept.all() else columns[self.kept]
         served, places = self._served(targets)
 
-        def parts(found: Stencils) -> list[Array]:
-            derivatives = found.derivatives(columns, shape)
+        def parts(found: Stencils, values: Array) -> list[Array]:
+            derivatives = found.derivatives(values, shape)
             return [getattr(derivatives, name) for name in names]
 
-        def use(chosen: Indices, found: Stencils) -> None:
-            for whole, part in zip(results, parts(found), strict=True):
-                whole[places[chosen]] = part
+        def user(fitter: Fitter) -> Use:
+            values = fitter.at_sources(columns)
 
-        first = parts(self.fitter.stencils(Targets.samples(self.fitter.tree.points[:1], columns[:1])))
+            def use(chosen: Indices, found: Stencils) -> None:
+                for whole, part in zip(results, parts(found, values), strict=True):
+                    whole[places[chosen]] = part
+
+            return use
+
+        first = parts(
+            self.fitter.stencils(Targets.samples(self.fitter.tree.points[:1], columns[:1])), columns
+        )
         memory.require(
             len(targets) * sum(part.nbytes for part in first), f"the answer at {len(targets):,} points"
         )
@@ -45,19 +58,19 @@ class Evaluation:
             for name, part in zip(names, first, strict=True)
         ]
         flagged = np.zeros(len(targets), bool)
-        flagged[places] = self.fitter.visit(served, use)
+        flagged[places] = np.isinf(self.fits.visit(served, user))
         if flagged.any():
             warn(undetermined(flagged, self.fitter.dim, "so the answer there is NaN"))
         return results
 
-    def matrix(self, targets: Targets, entries: Callable[[Stencils], Array], height: int) -> sparse.csr_array:
+    def matrix(self, targets: Targets, entries: Entries, height: int) -> sparse.csr_array:
         """Give ``height`` rows for each target, which hold a NaN where it has no answer."""
         served, places = self._served(targets)
         shape = (height * len(targets), len(self.kept))
         flagged = np.zeros(len(targets), bool)
         matrix = sparse.csr_array(shape)
         if len(places):
-            matrix, flagged[places] = self.fitter.matrix(served, entries, height)
+            matrix, flagged[places] = assembled(self.fits, served, entries, height)
         if matrix.shape != shape:
             part = matrix.tocoo()
             rows = height * places[part.row // height] + part.row % height
@@ -74,7 +87,10 @@ class Evaluation:
     def _served(self, targets: Targets) -> tuple[Targets, Indices]:
         """Give the targets that can have an answer, in the tree's row numbers, and their places among all."""
         if targets.rows is None:
-            far = distances_off(self.fitter.tree, targets.points, self.fitter.neighbors) > self.fitter.radius
+            far = (
+                distances_off(self.fitter.tree, targets.points, self.fits.widths[0].neighbors)
+                > self.fitter.radius
+            )
             if far.any():
                 warn(
                     f"no sample is in reach of {checks.name_rows(far)} of at, which lies far from the cloud, "
@@ -94,5 +110,5 @@ def undetermined(flagged: Mask, dim: int, consequence: str) -> str:
     return (
         f"no fit is determined at {flagged.sum():,} of {len(flagged):,} points "
         f"({checks.name_rows(flagged)}), {consequence}. Their neighbours are too few, "
-        f"repeated, or not spread over {dim} dimensions: widen the neighbourhood or check dim"
+        f"repeated, or not spread over one sheet of {dim} dimensions: widen the neighbourhood or check dim"
     )

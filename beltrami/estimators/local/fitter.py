@@ -1,45 +1,76 @@
-"""Local fits with every setting decided, made block by block so that memory stays bounded."""
+"""One local fit with every setting decided, and the stencils that it gives."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from beltrami._core import checks
-from beltrami._core.arrays import Array, Indices, Mask, thinned
+from beltrami._core.arrays import Array, Mask, thinned
 from beltrami._core.errors import InputError
 from beltrami._core.machine import cost
 from beltrami._core.machine.lanes import padded
-from beltrami._core.machine.threads import map_blocks
 from beltrami.estimators.local import stencils
 from beltrami.estimators.local.derivatives import Derivatives
+from beltrami.estimators.local.own_sheet import on_own_sheet
+from beltrami.estimators.mesh import Mesh
+from beltrami.estimators.search.cells import Cells
 from beltrami.estimators.search.neighborhoods import Neighborhoods
 from beltrami.estimators.search.tree import Tree
 from beltrami.estimators.targets import Targets
 
 _BLOCK = 400_000  # numbers that one thread works on at a time
-_WIDENINGS = 3
 _SEARCH = 12  # finding a neighbour and its frame costs as much as this many more terms
 _STEPS_A_SECOND = 5e9  # of neighbours times terms squared, on two cores
 
 
-class Stencils(NamedTuple):
+def terms(dim: int, degree: int) -> int:
+    """Count the monomials of degree 1 to ``degree``."""
+    return math.comb(dim + degree, dim) - 1
+
+
+def neighbors_without_noise(dim: int, degree: int) -> int:
+    """Near the least error on spheres and tori. An even degree's leading error is odd, and averages out."""
+    spare = 2 * dim - 1 if degree % 2 else 3 + 24 * (dim - 1) // degree
+    return math.ceil(1.5 * terms(dim, degree)) + spare
+
+
+@dataclass(frozen=True)
+class Stencils:
     """For some targets, weights on their neighbours' values, less the target's own.
 
-    ``weights`` has a row for each gradient component, each Hessian entry r ≤ s, and last for the value.
+    ``weights`` has a row for each gradient component, each Hessian entry r ≤ s, and last for the value. The rows of
+    ``figures`` have an entry for each target:
+
+    - CONDITION is the inverse of the least pivot, and is infinite where there is no fit.
+    - REACH is the distance to the farthest neighbour.
+    - MISFIT is the neighbours' typical distance from the fitted surface.
+    - GAIN is the factor by which the Hessian amplifies errors in the values, at unit reach and for one neighbour.
+    - DOMINANCE is minus the target's own weight in the Laplacian, over the largest size of any other.
     """
 
     targets: Targets
     near: Neighborhoods
     weights: Array
     frames: Array
-    condition: Array
+    figures: Array
+
+    @property
+    def condition(self) -> Array:
+        return np.asarray(self.figures[stencils.CONDITION])
+
+    def __getitem__(self, chosen: Mask) -> "Stencils":
+        if chosen.all():
+            return self
+        entries = np.repeat(chosen, self.near.sizes)
+        near = Neighborhoods(np.append(0, np.cumsum(self.near.sizes[chosen])), self.near.members[entries])
+        weights = np.compress(entries, self.weights, axis=1)
+        return Stencils(self.targets[chosen], near, weights, self.frames[chosen], self.figures[:, chosen])
 
     def derivatives(self, values: Array, columns: int | slice = slice(None)) -> Derivatives:
+        """Differentiate the ``values`` that the neighbours' numbers refer to."""
         starts, members = self.near.starts, self.near.members
         # With an intercept, any nearby value serves to difference against.
         centres = self.targets.values
@@ -64,6 +95,8 @@ class Stencils(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Fitter:
+    """Fits the ``neighbors`` nearest points, or those within the ``radius``. The last three fields thin them."""
+
     tree: Tree
     dim: int
     degree: int
@@ -72,113 +105,85 @@ class Fitter:
     taper: bool = True
     intercept: bool = False
     correction: bool = True
-    widen: bool = True  # where the neighbours do not determine a fit
     coordinates: Callable[[Array, Array], ArrayLike] | None = None
     frames: Array | None = None
-    worst_condition: float = math.inf  # beyond which a fit counts as not determined
-    counts: Indices | None = None  # each sample's own number of neighbours, where some take fewer
+    cells: Cells | None = None  # whose centroids and mean values stand in for the points and their values
+    mesh: Mesh | None = None  # only the points that its edges join to the centre are kept
+    keeps_to_sheet: bool = False  # only an even spread of the points on the centre's own sheet is kept
+
+    @property
+    def sources(self) -> Tree:
+        """The points that the stencils' members refer to."""
+        return self.tree if self.cells is None else self.cells.centroids
+
+    def at_sources(self, values: Array) -> Array:
+        """Take values at the points to those that the stencils apply to."""
+        return values if self.cells is None else np.asarray(self.cells.averaging @ values)
 
     def stencils(self, targets: Targets) -> Stencils:
-        near, offsets = self._neighborhoods(targets)
-        rows = np.zeros((len(targets) * self.dim, padded(offsets.shape[1])))
-        frames = rows.reshape(len(targets), self.dim, rows.shape[1])[..., : offsets.shape[1]]
+        width = targets.points.shape[1]
+        rows = np.zeros((len(targets) * self.dim, padded(width)))
+        frames = rows.reshape(len(targets), self.dim, rows.shape[1])[..., :width]
+        near, offsets = self._neighborhoods(targets, rows)
         if exact := self.frames is not None and targets.rows is not None:
             frames[:] = self.frames[targets.rows]
+        masses = np.empty(0) if self.cells is None else self.cells.masses[near.members]
         weights = np.zeros((self._rows, len(offsets)))
-        condition = np.full(len(targets), np.inf)
-        options = (not exact, self.taper, self.intercept or targets.values is None, self.correction)
+        figures = np.full((stencils.DOMINANCE + 1, len(targets)), np.inf)
+        options = (
+            not (exact or self.keeps_to_sheet),
+            self.taper,
+            self.has_intercept_at(targets),
+            self.correction,
+        )
         monomials = stencils.monomial_table(self.dim, self.degree)
-        stencils.build_stencils(offsets, near.starts, near.most, monomials, rows, options, weights, condition)
-        condition[condition > self.worst_condition] = np.inf
-        frames[np.isinf(condition)] = np.nan
-        return Stencils(targets, near, weights, frames, condition)
+        stencils.build_stencils(
+            offsets, masses, near.starts, near.most, monomials, rows, options, weights, figures
+        )
+        frames[np.isinf(figures[stencils.CONDITION])] = np.nan
+        return Stencils(targets, near, weights, frames, figures)
 
-    def visit(self, targets: Targets, use: Callable[[Indices, Stencils], None]) -> Mask:
-        """Hands ``use`` the targets' numbers and stencils, on all cores, and returns where no fit is determined.
+    def has_intercept_at(self, targets: Targets) -> bool:
+        """A fit cannot pass through a value that is not known."""
+        return self.intercept or targets.values is None
 
-        Such a target may be handed over again, with a wider neighbourhood.
-        """
-        flagged = np.zeros(len(targets), bool)
-        queue = self.tree.order if targets.everywhere else np.arange(len(targets))
-        if self.counts is None or len(targets) == 0:
-            self._visit(targets, queue, use, flagged)
-            return flagged
-        counts = self.counts[targets.nearest_rows(self.tree)][queue]
-        for count in np.unique(counts):
-            replace(self, neighbors=int(count))._visit(targets, queue[counts == count], use, flagged)
-        return flagged
+    def block_size(self, targets: Targets) -> int:
+        """Give the number of targets that one thread should fit at a time, and warn if all of them take long."""
+        members = self.neighbors or self.tree.within(thinned(targets.points, 64), self.radius).most
+        task = f"fitting {len(targets):,} points with {members:,} neighbours each"
+        steps = len(targets) * members * (terms(self.dim, self.degree) + _SEARCH) ** 2
+        cost.foretell(
+            task, steps / _STEPS_A_SECOND, "Fewer neighbours are quicker, and so is at= for some points"
+        )
+        return int(1 + _BLOCK // ((1 + members) * (self._rows + targets.points.shape[1])))
 
-    def _visit(
-        self, targets: Targets, queue: Indices, use: Callable[[Indices, Stencils], None], flagged: Mask
-    ) -> None:
-        fitter = self
-
-        def work(part: slice) -> None:
-            found = fitter.stencils(targets[queue[part]])
-            flagged[queue[part]] = np.isinf(found.condition)
-            use(queue[part], found)
-
-        for _ in range(1 + _WIDENINGS * (self.widen and self.neighbors > 0)):
-            if len(queue) == 0:
-                break
-            members = (
-                fitter.neighbors or self.tree.within(thinned(targets.points, 64), self.radius).sizes.max()
-            )
-            task = f"fitting {len(queue):,} points with {members:,} neighbours each"
-            steps = (
-                len(queue) * members * (len(stencils.monomial_table(self.dim, self.degree)) + _SEARCH) ** 2
-            )
-            cost.foretell(
-                task, steps / _STEPS_A_SECOND, "Fewer neighbours are quicker, and so is at= for some points"
-            )
-            map_blocks(
-                work, len(queue), 1 + _BLOCK // ((1 + members) * (self._rows + targets.points.shape[1]))
-            )
-            queue = queue[flagged[queue]]
-            fitter = replace(fitter, neighbors=2 * fitter.neighbors)
-
-    def matrix(
-        self, targets: Targets, entries: Callable[[Stencils], Array], height: int
-    ) -> tuple[sparse.csr_array, Mask]:
-        """``height`` rows a target, from ``entries`` of shape (total, height). They are empty where flagged."""
-        pieces: list[tuple[Array, Indices, Indices]] = []
-        shape = (height * len(targets), len(self.tree))
-        index = sparse.get_index_dtype(maxval=max(shape))
-
-        def use(chosen: Indices, found: Stencils) -> None:
-            owners = found.near.owners
-            good = np.isfinite(found.condition)[owners]
-            data = entries(found).reshape(len(owners), height)[good]
-            owners, members = owners[good], found.near.members[good]
-            if found.targets.rows is not None:  # the target's own value is subtracted
-                sums = [np.bincount(owners, column, len(chosen)) for column in data.T]
-                data = np.vstack([data, -np.column_stack(sums)])
-                owners, members = (
-                    np.append(owners, range(len(chosen))),
-                    np.append(members, found.targets.rows),
-                )
-            rows = height * chosen[owners, None] + np.arange(height)
-            pieces.append(
-                (data.ravel(), rows.ravel().astype(index), np.repeat(members.astype(index), height))
-            )
-
-        flagged = self.visit(targets, use)
-        data, rows, columns = map(np.concatenate, zip(*pieces, strict=True))
-        pieces.clear()
-        return sparse.csr_array((data, (rows, columns)), shape), flagged
+    def widened(self, factor: float) -> "Fitter":
+        """Give the same fit with about ``factor`` times the neighbours."""
+        radius = self.radius * factor ** (1 / self.dim)
+        return replace(self, neighbors=round(factor * self.neighbors), radius=radius)
 
     @property
     def _rows(self) -> int:
         return self.dim * (self.dim + 3) // 2 + 1
 
-    def _neighborhoods(self, targets: Targets) -> tuple[Neighborhoods, Array]:
-        """A sample is in its own neighbourhood, where its row is zero unless there is an intercept."""
-        points = self.tree.points
+    def _neighborhoods(self, targets: Targets, frames: Array) -> tuple[Neighborhoods, Array]:
+        """A sample is in its own neighbourhood, where its row is zero unless there is an intercept.
+
+        A fit that keeps to one sheet finds that sheet's ``frames`` here.
+        """
+        points = self.sources.points
         if self.neighbors:
             with_self = targets.rows is not None or targets.values is None
-            near = self.tree.nearest(targets.points, self.neighbors + with_self)
+            near = self.sources.nearest(targets.points, self.neighbors + with_self)
         else:
-            near = self.tree.within(targets.points, self.radius)
+            near = self.sources.within(targets.points, self.radius)
+        if self.mesh is not None and self.cells is None:
+            near = near.keep(self.mesh.joined(targets.nearest_rows(self.tree), near))
+        if self.keeps_to_sheet:
+            resolution = (2.1 * neighbors_without_noise(self.dim, self.degree)) ** (-1 / self.dim)
+            near = near.keep(
+                on_own_sheet(near.offsets(points, targets.points), near.starts, resolution, frames)
+            )
         if self.coordinates is None or len(near.members) == 0:
             return near, near.offsets(points, targets.points)
         vectors = self.coordinates(targets.points[near.owners], points[near.members])

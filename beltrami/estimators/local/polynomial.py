@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, fields
-from typing import Any, Self
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,11 +17,14 @@ from beltrami._core.schedule import OfSize, as_count, as_schedule, exponent_of, 
 from beltrami.estimators.body import Body
 from beltrami.estimators.estimator import Laplacian, all_or_nothing
 from beltrami.estimators.local import choice
-from beltrami.estimators.local.curvature import Curvature, turned
+from beltrami.estimators.local.curvature import Curvature, geometry, turned
 from beltrami.estimators.local.derivatives import Derivatives
 from beltrami.estimators.local.evaluation import Evaluation
-from beltrami.estimators.local.fitter import Fitter, Stencils
+from beltrami.estimators.local.fits import Fits
+from beltrami.estimators.local.fitter import Fitter, neighbors_without_noise, terms
+from beltrami.estimators.local.matrix import Entries, damped_laplacian
 from beltrami.estimators.local.modes import lowest_modes
+from beltrami.estimators.mesh import Mesh
 from beltrami.estimators.search.tree import Tree
 from beltrami.estimators.spectra.spectrum import Spectrum
 from beltrami.estimators.sweep import Sweep
@@ -60,6 +63,8 @@ class LocalPolynomial(Laplacian):
     the points left out.
     """
 
+    is_meshfree: ClassVar[bool] = True  # it can use faces, and is studied on clouds that have none
+
     degree: int = 2
     neighbors: int | OfSize | None = field(default=None, kw_only=True)
     radius: float | OfSize | None = field(default=None, kw_only=True)
@@ -81,11 +86,17 @@ class LocalPolynomial(Laplacian):
 
     @all_or_nothing
     def fit(
-        self, points: ArrayLike, frames: ArrayLike | None = None, *, values: ArrayLike | None = None
+        self,
+        points: ArrayLike,
+        frames: ArrayLike | None = None,
+        *,
+        values: ArrayLike | None = None,
+        faces: ArrayLike | None = None,
     ) -> Self:
         """``frames``, (N, d, D) with orthonormal rows, replace the estimated tangents at the samples.
 
-        The sweep sees noise on the points. To let it see noise on the ``values`` too, pass them.
+        The sweep sees noise on the points. To let it see noise on the ``values`` too, pass them. The triangles
+        ``faces``, (F, 3), tell neighbours from a sheet that is merely near, and orient the normals.
         """
         self.__post_init__()
         cloud = checks.as_points(points, at_least=3)
@@ -96,12 +107,14 @@ class LocalPolynomial(Laplacian):
         given = None if frames is None else _as_frames(frames, size, dim, width)
         dim = dim if given is None else given.shape[1]
         columns = None if values is None else checks.as_values(values, size).reshape(size, -1)
+        cloud = cloud.copy()
+        self._mesh = None if faces is None else Mesh.of(cloud, faces)
         if automatic or dim is None:
-            body = Body.of(cloud.copy(), dim)
+            body = Body.of(cloud, dim, self._mesh)
             body.report("They are left out of every fit, and the answer there is NaN")
             self._whole, tree, kept, dim = body.whole, body.tree, ~body.strays, body.shape.dim
         else:
-            self._whole = tree = Tree(cloud.copy())
+            self._whole = tree = Tree(cloud)
             kept = np.ones(size, bool)
         fitter = Fitter(
             tree,
@@ -112,20 +125,24 @@ class LocalPolynomial(Laplacian):
             taper=self.kernel == "taper",
             intercept=bool(self.intercept),
             correction=bool(self.correction),
-            widen=automatic,
             coordinates=self.coordinates,
             frames=None if given is None else given[kept],
         )
         self.sweep_: Sweep | None = None
+        known = None if columns is None else columns[kept]
         if automatic:
-            known = None if columns is None else columns[kept]
-            fitter, self.sweep_ = choice.choose(fitter, body, known, self.intercept)
-        self._evaluation = Evaluation(fitter, kept)
+            fitter = replace(fitter, mesh=self._mesh and self._mesh.among(kept))
+            fits, self.sweep_ = choice.choose(fitter, body, known, self.intercept)
+        elif self.intercept is None:
+            fits = Fits.fixed(replace(fitter, intercept=choice.needs_intercept(fitter, known)))
+        else:
+            fits = Fits.fixed(fitter)
+        self._evaluation = Evaluation(fits, kept)
         self.points_ = self._whole.points
         self.isolated_ = ~kept
         self.dim_ = dim
-        self.intercept_ = fitter.intercept
-        self.neighbors_ = fitter.neighbors or None
+        self.intercept_ = fits.fitter.intercept
+        self.neighbors_ = fits.widths[0].neighbors or None
         self.radius_ = fitter.radius or None
         return self
 
@@ -174,8 +191,9 @@ class LocalPolynomial(Laplacian):
             outward: Vectors, one for each answer, to whose side the normals point instead.
             viewpoint: A place that they face instead, such as the scanner's; or one for each row of the cloud.
         """
-        found = Curvature.of(self.derivatives(self._cloud(), at))
-        return turned(found, self._targets(at), self._whole, self._geometry, outward, viewpoint)
+        return turned(
+            self._geometry(at), self._targets(at), self._whole, self._geometry, self._mesh, outward, viewpoint
+        )
 
     def tangents(self) -> Array:
         """Orthonormal tangent frames at the samples, (N, d, D)."""
@@ -204,7 +222,13 @@ class LocalPolynomial(Laplacian):
         return self.dim_
 
     def operator(self, at: ArrayLike | None = None) -> sparse.csr_array:
-        """The sparse matrix that takes the values to ``laplacian(values, at)``."""
+        """The sparse matrix that takes the values to ``laplacian(values, at)``.
+
+        Where the fit chose an intercept for noise, the matrix also damps the detail that the fit smooths away. It would
+        otherwise be unstable.
+        """
+        if self.intercept is None and self._targets(at).rows is not None:
+            return self._matrix(at, damped_laplacian, 1)
         return self._matrix(at, lambda found: found.laplacian_weights, 1)
 
     def gradient_operator(self, at: ArrayLike | None = None) -> sparse.csr_array:
@@ -233,29 +257,30 @@ class LocalPolynomial(Laplacian):
         # An error term of odd order averages out over the neighbours, down to the next, even one.
         return max(shrink * (order + order % 2), shrink * order - (1 + shrink * dim) / 2)
 
-    def _geometry(self) -> Curvature:
-        """The curvature at the samples, with normals that point either way."""
-        return Curvature.of(self.derivatives(self._cloud()))
+    def _geometry(self, at: ArrayLike | None = None) -> Curvature:
+        """The curvature, with normals that point either way."""
+        columns, targets, _ = self._question(self._cloud(), at)
+        return geometry(self._evaluation, columns, targets)
 
     def _neighbors(self, size: int, dim: int) -> int:
-        terms = choice.terms(dim, self.degree)
-        needs = f"degree {self.degree} in dimension {dim} has {terms:,} coefficients"
-        if terms > MAX_TERMS:
+        unknowns = terms(dim, self.degree)
+        needs = f"degree {self.degree} in dimension {dim} has {unknowns:,} coefficients"
+        if unknowns > MAX_TERMS:
             raise InputError(f"{needs}; the limit is {MAX_TERMS:,}. Pass a lower dim= or degree=")
-        if size <= terms:
+        if size <= unknowns:
             raise InputError(f"too few points: got {size}, but {needs}")
         if self.neighbors is None:
-            return 0 if self.radius else min(choice.neighbors_without_noise(dim, self.degree), size - 1)
+            return 0 if self.radius else min(neighbors_without_noise(dim, self.degree), size - 1)
         count = as_count(self.neighbors, size, "neighbors")
-        if not terms <= count < size:
-            raise InputError(f"neighbors must be from {terms} to {size - 1}, since {needs}; got {count}")
+        if not unknowns <= count < size:
+            raise InputError(f"neighbors must be from {unknowns} to {size - 1}, since {needs}; got {count}")
         return count
 
     def _collect(self, names: Sequence[str], values: ArrayLike, at: Any, at_values: Any) -> list[Array]:
         question = self._question(values, at, at_values)
         return self._evaluation.collect(names, *question)
 
-    def _matrix(self, at: Any, entries: Callable[[Stencils], Array], height: int) -> sparse.csr_array:
+    def _matrix(self, at: Any, entries: Entries, height: int) -> sparse.csr_array:
         targets = self._targets(at)
         return self._evaluation.matrix(targets, entries, height)
 

@@ -11,10 +11,14 @@ import numpy as np
 
 from beltrami._core.arrays import Array, Indices
 from beltrami._core.machine.compiled import compiled, inlined
-from beltrami._core.machine.lanes import add, copy, dot, fill, multiply, padded, rescale
+from beltrami._core.machine.lanes import add, add_square, copy, dot, fill, multiply, padded, rescale
 from beltrami.estimators.local.rows import LEAST_PIVOT, load_patch, principal_frame, project
 
 TAPER = 1.05  # times the farthest neighbour's distance: where the weight reaches zero
+STEEPEST = math.sin(math.radians(40))  # of a chord of a surface that counts as a graph over its tangent plane
+CONDITION, REACH, MISFIT, GAIN, DOMINANCE = range(
+    5
+)  # the rows of a fit's figures, which ``Stencils`` describes
 
 
 @functools.cache
@@ -40,22 +44,23 @@ def monomials(coordinates: Array, degree: int) -> Array:
 @compiled
 def build_stencils(
     offsets: Array,
+    masses: Array,
     starts: Indices,
     most: int,
     table: Indices,
     frames: Array,
     options: tuple[bool, bool, bool, bool],
     weights: Array,
-    condition: Array,
+    figures: Array,
 ) -> None:
     """Fill ``weights``: a row for each of the d gradient components, each Hessian entry r ≤ s, and the value.
 
     ``offsets``, (total, D), lead from the centres to their neighbours, of which none has more than ``most``.
-    ``frames``, (n d, D) and padded, end up as the orthonormal frames that the components refer to. ``condition``
-    stays infinite where no fit is determined.
+    ``masses`` weigh the neighbours, unless it is empty. ``frames``, (n d, D) and padded, end up as the orthonormal
+    frames that the components refer to. ``figures``, (5, n), are left as they are where no fit is determined.
     """
     find_frames, taper, intercept, correct = options
-    dim = len(frames) // len(condition)
+    dim = len(frames) // figures.shape[1]
     width = offsets.shape[1]
     tilt = 1e-7 if correct else 1e-12  # the correction takes out what is left of it
     terms = len(table) + intercept
@@ -70,7 +75,7 @@ def build_stencils(
     frame = np.zeros((dim, padded(width)))
     triangle = np.zeros((terms, terms))
     inverse = np.zeros((value + intercept, terms))
-    for i in range(len(condition)):
+    for i in range(figures.shape[1]):
         start = starts[i]
         size = starts[i + 1] - start
         reach = load_patch(offsets, start, size, patch, radii) if size >= terms else 0.0
@@ -84,6 +89,9 @@ def build_stencils(
             continue
         copy(basis, terms, radii, 1, size)  # the last row holds the square roots of the weights
         add(basis, terms, radii, 0, -taper / TAPER, size)
+        if len(masses):
+            for j in range(size):
+                basis[terms, j] *= math.sqrt(masses[start + j])
         pivot = _factor(local, size, table, basis, triangle)
         if not pivot > LEAST_PIVOT:
             continue
@@ -98,7 +106,13 @@ def build_stencils(
                 weights[row, start + j] = stencil[row, j] * unit
         for a in range(dim):
             copy(frames, i * dim + a, frame, a, width)
-        condition[i] = 1 / pivot
+        figures[CONDITION, i] = 1 / pivot
+        figures[REACH, i] = reach
+        figures[MISFIT, i] = reach * max(
+            _misfit(patch, size, basis, work), _overhang(patch, size, radii, frame, work)
+        )
+        figures[GAIN, i] = _gain(stencil, size, dim)
+        figures[DOMINANCE, i] = _dominance(stencil, radii, size, dim, work)
 
 
 @compiled
@@ -204,6 +218,69 @@ def _correct_for_metric(patch: Array, size: int, stencil: Array, frame: Array, w
         for a in range(dim):
             add(stencil, row, stencil, a, -dot(work, 0, frame, a, width), size)
     return True
+
+
+@inlined
+def _misfit(patch: Array, size: int, basis: Array, work: Array) -> float:
+    """Give the weighted root mean square of the distances by which the fit misses each point that it has not seen.
+
+    That is the point's residual, over 1 minus its leverage.
+    """
+    terms = len(basis) - 1
+    fill(work, 0, 0.0, size)
+    for axis in range(len(patch)):
+        multiply(work, 1, patch, axis, basis, terms, size)
+        for term in range(terms):
+            add(work, 1, basis, term, -dot(work, 1, basis, term, size), size)
+        add_square(work, 0, work, 1, 1.0, size)
+    fill(work, 1, 1.0, size)
+    for term in range(terms):
+        add_square(work, 1, basis, term, -1.0, size)
+    squares = 0.0
+    for j in range(size):
+        squares += work[0, j] / (work[1, j] * work[1, j] + LEAST_PIVOT**3)
+    return math.sqrt(squares / dot(basis, terms, basis, terms, size))
+
+
+@inlined
+def _overhang(patch: Array, size: int, radii: Array, frame: Array, work: Array) -> float:
+    """Give half the greatest height by which a point rises above the steepest chord from the centre.
+
+    The misfit cannot show this. A steep quadric passes through one curved scan line and any few points of the next.
+    """
+    multiply(work, 0, radii, 0, radii, 0, size)
+    for a in range(len(frame)):
+        fill(work, 1, 0.0, size)
+        for axis in range(len(patch)):
+            add(work, 1, patch, axis, frame[a, axis], size)
+        add_square(work, 0, work, 1, -1.0, size)
+    most = 0.0
+    for j in range(size):
+        if work[0, j] > (STEEPEST * radii[0, j]) ** 2:
+            most = max(most, math.sqrt(work[0, j]) - STEEPEST * radii[0, j])
+    return most / 2
+
+
+@inlined
+def _gain(stencil: Array, size: int, dim: int) -> float:
+    """Give the Frobenius norm of the Hessian's weights, times the root of their number."""
+    squares = 0.0
+    for r in range(dim):
+        for s in range(dim):
+            squares += dot(stencil, _entry(r, s, dim), stencil, _entry(r, s, dim), size)
+    return math.sqrt(squares * size)
+
+
+@inlined
+def _dominance(stencil: Array, radii: Array, size: int, dim: int, work: Array) -> float:
+    """Give minus the centre's own weight in the Laplacian, over the largest size of any other."""
+    fill(work, 0, 0.0, size)
+    for a in range(dim):
+        add(work, 0, stencil, _entry(a, a, dim), 1.0, size)
+    largest = 0.0
+    for j in range(size):
+        largest = max(largest, abs(work[0, j]))
+    return float(dot(work, 0, radii, 1, size) / largest)
 
 
 @inlined

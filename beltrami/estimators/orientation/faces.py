@@ -32,7 +32,7 @@ def consistent(points: Array, normals: Array, links: Links) -> Groups:
     if not in_face.all() or groups.labels.any():
         tails = anchors[links.tails]
         heads = anchors[links.heads]
-        meeting = groups.labels[tails] != groups.labels[heads]
+        meeting = (groups.labels[tails] != groups.labels[heads]) & links.is_fair
         votes = _votes(points, normals, anchors, links, meeting)
         groups = groups.merged(tails[meeting], heads[meeting], votes)
     verdicts = _verdicts(points, normals, links, anchors, groups.signs)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from beltrami._core.arrays import Array, Indices, thinned
+from beltrami._core.arrays import Array, Indices, Mask, thinned
 from beltrami._core.machine.compiled import compiled
 from beltrami.estimators.search.neighborhoods import Neighborhoods
 from beltrami.estimators.search.tree import Tree
@@ -16,6 +16,7 @@ _ONE_LINE = 1.15  # the effective number of directions, of neighbours that lie a
 _ALIKE = 0.85  # the cosine of 32°: normals that differ by more are not joined on one link's word
 _STEEP = 0.5  # the sine of 30°: a step that leaves the tangent plane by more may cross to another sheet
 _SLACK = 12.0  # times the lower quartile of the rises, which is about 5 deviations of the noise
+_UNEVEN = 8  # the greatest ratio of the radii of two neighbourhoods on one piece
 _SOME_LINKS = 20_000  # enough to measure that quartile
 
 
@@ -25,6 +26,7 @@ class Links:
 
     near: Neighborhoods
     tails: Indices
+    is_fair: Mask  # or else it leads from a sparse part to a dense one that only happens to be near
     agreement: Array
     radii: Array  # of each point's neighbourhood
     roughness: Array  # how far the neighbours lie off the surface that the normals describe, over the radius
@@ -35,7 +37,8 @@ class Links:
         tails = near.owners
         slack = _slack(points, normals, thinned(tails, _SOME_LINKS), thinned(near.members, _SOME_LINKS))
         agreement, radii, roughness = _measure(points, normals, near.starts, near.members, slack)
-        return cls(near, tails, agreement, radii, roughness, slack)
+        is_fair = np.repeat(radii, near.sizes) <= _UNEVEN * radii[near.members]
+        return cls(near, tails, is_fair, agreement * is_fair, radii, roughness, slack)
 
     @property
     def heads(self) -> Indices:

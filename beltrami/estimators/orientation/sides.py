@@ -8,6 +8,7 @@ from beltrami._core import checks
 from beltrami._core.arrays import Array, Indices, Mask
 from beltrami._core.errors import warn
 from beltrami.estimators.flaws.repeats import originals
+from beltrami.estimators.mesh import Mesh
 from beltrami.estimators.orientation.faces import consistent
 from beltrami.estimators.orientation.links import NEIGHBORS, Links, mirrored, neighborhoods
 from beltrami.estimators.orientation.signs import Groups
@@ -19,7 +20,7 @@ _GRAZING = 0.02  # the sine of about 1°, which is a good normal's own error
 _BULGE = 0.2  # the mean cosine between normal and radius, above which a piece has an outside; a sphere has 1
 _CLOSED = 0.2  # a mean normal that is shorter belongs to a closed piece; a hemisphere has 0.5
 _THICK = 0.05  # a roughness that two sheets half a spacing apart would give
-_BODY = 0.9  # the share of the points that are taken not to be strays
+_NESTED = 0.7  # of their radius: the most by which the centroids of a shell's two sides differ
 _LEVEL = 0.3  # the sine of 17°: a step across a gap that rises by less continues the surface
 _THINNINGS = (4, 16, 64)  # each doubles the gap that a surface's links can span
 _WALL = 16  # the thinning whose links span the thickest wall, of about eight spacings
@@ -52,6 +53,17 @@ def facing(normals: Array, points: Array, viewpoints: Array) -> Sides:
     rays = viewpoints - points
     grazing = np.abs(np.vecdot(normals, rays)) <= _GRAZING * np.linalg.norm(rays, axis=1)
     return Sides(rays, grazing, "They are seen edge on: check the viewpoint, or pass outward=")
+
+
+def wound_outwards(mesh: Mesh) -> Sides:
+    """Give the sides that a mesh's faces show, but turn over each piece that they would make point inwards."""
+    corners = mesh.points[mesh.faces]
+    triangles = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1)
+    areas = np.bincount(mesh.faces.ravel(), np.repeat(triangles, 3), len(mesh.points)) + np.finfo(float).tiny
+    groups = Groups(mesh.pieces, np.ones(len(areas)), np.zeros(len(areas), bool))
+    pieces = _Pieces.of(mesh.points, np.nan_to_num(mesh.normals), areas, groups)
+    signs = np.where(pieces.has_outside & (pieces.bulge < 0), -1, 1)
+    return Sides(mesh.normals * signs[:, None], groups.unsure)
 
 
 def outside(normals: Array, tree: Tree) -> Sides:
@@ -90,7 +102,7 @@ def _outward_signs(tree: Tree, normals: Array) -> tuple[Array, Mask]:
     for thinning in _THINNINGS:
         if (groups.labels == groups.labels[0]).all():
             break
-        groups = _bridged(points, normals, groups, thinning, pieces.has_outside & (thinning <= _WALL))
+        groups = _bridged(points, normals, groups, pieces, thinning)
         pieces = _Pieces.of(points, normals, areas, groups)
     # Either side of a flat piece will do, unless there is a larger one to match or it may be two sheets.
     loose = groups.labels != np.bincount(groups.labels).argmax()
@@ -100,11 +112,12 @@ def _outward_signs(tree: Tree, normals: Array) -> tuple[Array, Mask]:
 
 
 def _areas(points: Array, links: Links) -> Array:
-    """Weigh each point by about its area. A stray one must count neither by that nor by its long lever."""
-    radii = np.minimum(links.radii / np.quantile(links.radii, _BODY), 1)
-    distances = np.linalg.norm(points - np.median(points, axis=0), axis=1)
-    levers = np.maximum(distances / np.quantile(distances, _BODY), 1)
-    return np.asarray(radii ** (points.shape[1] - 1) / links.near.sizes / levers**2)
+    """Weigh each point by about its area. A stray, whose radius dwarfs its neighbours', must count for next to
+    nothing."""
+    radii = np.minimum(links.radii, 2 * np.minimum.reduceat(links.radii[links.heads], links.near.starts[:-1]))
+    return np.asarray(
+        (radii / radii.max()) ** (points.shape[1] - 1) * (radii / links.radii) ** 2 / links.near.sizes
+    )
 
 
 @dataclass(frozen=True)
@@ -112,6 +125,8 @@ class _Pieces:
     """For each point, figures of the connected piece that it lies in."""
 
     bulge: Array  # ∫ n·(x - centroid) over ∫ ‖x - centroid‖; it has the sign of the volume held
+    centroid: Array
+    radius: Array  # the mean distance from the centroid
     opening: Array  # the length of the mean normal: 0 if the piece is closed, and 1 if it is flat
 
     @classmethod
@@ -122,20 +137,23 @@ class _Pieces:
         def mean(vectors: Array) -> Array:
             return np.asarray(np.column_stack([total(x) for x in vectors.T]) / total(1.0)[:, None])
 
-        arms = points - mean(points)
+        centroid = mean(points)
+        arms = points - centroid
         turned = normals * groups.signs[:, None]
-        bulge = total(np.vecdot(turned, arms)) / np.maximum(total(np.linalg.norm(arms, axis=1)), 1e-300)
-        return cls(bulge, np.linalg.norm(mean(turned), axis=1))
+        levers = total(np.linalg.norm(arms, axis=1))
+        bulge = total(np.vecdot(turned, arms)) / np.maximum(levers, 1e-300)
+        return cls(bulge, centroid, levers / total(1.0), np.linalg.norm(mean(turned), axis=1))
 
     @property
     def has_outside(self) -> Mask:
         return (np.abs(self.bulge) > _BULGE) | (self.opening < _CLOSED)
 
 
-def _bridged(points: Array, normals: Array, groups: Groups, thinning: int, walls: Mask) -> Groups:
+def _bridged(points: Array, normals: Array, groups: Groups, pieces: _Pieces, thinning: int) -> Groups:
     """Merge pieces across a gap, by the longer links of a thinned cloud.
 
-    They merge if one continues the other, or, among ``walls``, if they lie back to back as those of a shell do.
+    They merge if one continues the other, which a closed piece cannot, or if one lies within the other,
+    as the two sides of a shell do.
     """
     distances = np.linalg.norm(points - points.mean(axis=0), axis=1)
     rows = np.sort(np.argsort(distances)[::thinning])
@@ -145,9 +163,10 @@ def _bridged(points: Array, normals: Array, groups: Groups, thinning: int, walls
     heads = rows[near.members[between]]
     steps = points[heads] - points[tails]
     rises = np.maximum(np.abs(np.vecdot(normals[tails], steps)), np.abs(np.vecdot(normals[heads], steps)))
-    level = rises < _LEVEL * np.linalg.norm(steps, axis=1)
-    return groups.merged(
-        tails,
-        heads,
-        (level | (walls[tails] & walls[heads])) * mirrored(normals[tails], normals[heads], steps),
-    )
+    is_open = pieces.opening >= _CLOSED
+    level = (rises < _LEVEL * np.linalg.norm(steps, axis=1)) & is_open[tails] & is_open[heads]
+    apart = np.linalg.norm(pieces.centroid[tails] - pieces.centroid[heads], axis=1)
+    is_nested = apart < _NESTED * np.minimum(pieces.radius[tails], pieces.radius[heads])
+    wall = pieces.has_outside[tails] & pieces.has_outside[heads] & is_nested
+    votes = (level | (wall & (thinning <= _WALL))) * mirrored(normals[tails], normals[heads], steps)
+    return groups.merged(tails, heads, votes)

@@ -18,7 +18,12 @@ def components(tree: Tree, count: int) -> Indices:
         _join(parents, tree.order[start : start + block], near.starts, near.members)
     while (parents != parents[parents]).any():
         parents = parents[parents]
-    _, labels, sizes = np.unique(parents, return_inverse=True, return_counts=True)
+    return by_size(parents)
+
+
+def by_size(names: Indices) -> Indices:
+    """Number the pieces that these names make, from 0 for the largest."""
+    _, labels, sizes = np.unique(names, return_inverse=True, return_counts=True)
     return np.asarray(np.argsort(np.argsort(-sizes, kind="stable"))[labels])
 
 

@@ -1,0 +1,189 @@
+"""Fits at many points, a block at a time. Where one is not valid or not stable, others are tried and the best is
+kept."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from beltrami._core.arrays import Array, Indices, Mask
+from beltrami._core.machine.threads import map_blocks
+from beltrami.estimators.local import validity
+from beltrami.estimators.local.fitter import Fitter, Stencils, neighbors_without_noise
+from beltrami.estimators.local.validity import HOPELESS, MAX_NEIGHBORS, VALID
+from beltrami.estimators.search.cells import Partitions
+from beltrami.estimators.search.tree import Tree
+from beltrami.estimators.targets import Targets
+
+Use = Callable[[Indices, Stencils], None]  # takes the numbers of some targets, and their stencils
+
+_CELLS = 3  # times the neighbours that clean points need: the number of cells that a wide fit takes
+_FILL = 0.65  # the mean number of points in a cell, over the most that it may hold
+_WIDER = (1.3, 1.7, 2.2, 2.9)  # times the neighbours, in search of a stable fit
+_BETTER = (
+    0.8  # a fit that is not valid has to cut the doubt to this fraction, to replace one that came before it
+)
+_PATIENCE = 2  # doublings that do not help, after which a fit whose points span the plane widens no further
+_SEARCHED = (
+    10_000_000  # neighbours in all, beyond which the search for a manifold through many points is cut short
+)
+_UNSTABLE = 16  # times the doubt: a stable fit across a crease is preferred to an unstable one beside it
+
+
+@dataclass(frozen=True, eq=False)
+class Width:
+    """The fit that a part of the cloud tries first, and the misfit that is noise for it."""
+
+    fitter: Fitter
+    neighbors: int  # the number of points that it covers, which its cells may hold between them
+    noise: float = 0.0
+
+    @classmethod
+    def of(cls, fitter: Fitter, neighbors: int, partitions: Partitions) -> "Width":
+        """Let a fit cover about so many points. A wide one with an intercept takes cells of them."""
+        enough = _CELLS * neighbors_without_noise(fitter.dim, fitter.degree)
+        if not fitter.intercept or fitter.coordinates is not None or neighbors < 2 * enough:
+            return cls(replace(fitter, neighbors=neighbors, cells=None), neighbors)
+        cells = partitions.cells(round(neighbors / enough / _FILL))
+        return cls(replace(fitter, neighbors=round(neighbors / cells.masses.mean()), cells=cells), neighbors)
+
+    def noise_for(self, other: Fitter) -> float:
+        """Give the misfit that is noise for another fit. That of a centroid falls as the root of its mass."""
+        masses = [len(each.tree) / len(each.sources) for each in (self.fitter, other)]
+        return self.noise * math.sqrt(masses[0] / masses[1])
+
+
+@dataclass(frozen=True, eq=False)
+class Fits:
+    """How each point of a cloud is fitted."""
+
+    widths: tuple[Width, ...]  # the first is that of the largest part
+    partitions: Partitions | None = None  # None if the width was given, and then no other is tried
+    parts: Indices | None = None  # which width each sample has, if there are several
+    may_add_intercept: bool = False
+    must_be_stable: bool = True
+    worst_doubt: float = HOPELESS  # at which there is still an answer
+    most_neighbors: int = MAX_NEIGHBORS
+
+    @classmethod
+    def fixed(cls, fitter: Fitter) -> "Fits":
+        return cls((Width(fitter, fitter.neighbors),))
+
+    @property
+    def fitter(self) -> Fitter:
+        return self.widths[0].fitter
+
+    def visit(self, targets: Targets, user: Callable[[Fitter], Use]) -> Array:
+        """Fit at the targets on all cores, and give their doubts, which are infinite where there is no answer.
+
+        For each fit that is tried, ``user`` gives what is to be done with its stencils. A target that is handed over
+        again has found a better fit, which replaces the one before.
+        """
+        contest = _Contest(self, targets, user)
+        queue = self.fitter.tree.order if targets.everywhere else np.arange(len(targets))
+        parts = None if self.parts is None else self.parts[targets.nearest_rows(self.fitter.tree)]
+        for part, width in enumerate(self.widths):
+            contest.hold(width, queue if parts is None else queue[parts[queue] == part])
+        return contest.doubts
+
+
+def least_doubts(tree: Tree, rows: Indices, dim: int, neighbors: int, noise: float = 0.0) -> Array:
+    """Give the doubt of the best quadratic fit at each of some samples, starting from so many neighbours."""
+    fitter = Fitter(tree, dim, 2, max(neighbors, neighbors_without_noise(dim, 2)))
+    most = min(max(_SEARCHED // (1 + len(rows)), 16 * fitter.neighbors), MAX_NEIGHBORS)
+    fits = Fits(
+        (Width(fitter, fitter.neighbors, noise),), Partitions(tree), must_be_stable=False, most_neighbors=most
+    )
+    return fits.visit(Targets(tree.points[rows], rows, np.empty((len(rows), 0))), lambda _: lambda *_: None)
+
+
+class _Contest:
+    """The best fit so far at each target. Its ``rank`` is its doubt, raised if it should be stable and is not."""
+
+    def __init__(self, fits: Fits, targets: Targets, user: Callable[[Fitter], Use]) -> None:
+        self.fits = fits
+        self.targets = targets
+        self.user = user
+        self.doubts = np.full(len(targets), np.inf)
+        self.ranks = np.full(len(targets), np.inf)
+        self.has_spanned = np.zeros(len(targets), bool)
+
+    def hold(self, width: Width, queue: Indices) -> None:
+        """Try the width, then balls of about its size, and last ever wider ones, both whole and cut down to one
+        sheet."""
+        self._try(width, width.fitter, queue)
+        if self.fits.partitions is None:
+            return
+        for fitter in self._other_balls(width, self.fits.partitions):
+            queue = queue[self.ranks[queue] > VALID]
+            self._try(width, fitter, queue)
+        queue = queue[self.doubts[queue] > VALID]
+        in_vain = np.zeros(len(queue), int)
+        for fitters in self._doublings(width, self.fits.partitions):
+            in_vain += self.has_spanned[queue] & (fitters[0].neighbors > 2 * width.neighbors)
+            for fitter in fitters:
+                tried = np.flatnonzero(
+                    (self.ranks[queue] > VALID) & (fitter.keeps_to_sheet | self.has_spanned[queue])
+                )
+                in_vain[tried[self._try(width, fitter, queue[tried])]] = 0
+            goes_on = (self.ranks[queue] > VALID) & (in_vain < _PATIENCE)
+            queue, in_vain = queue[goes_on], in_vain[goes_on]
+            if len(queue) == 0:
+                break
+
+    def _other_balls(self, width: Width, partitions: Partitions) -> Iterator[Fitter]:
+        """A wide fit for noise narrows, to clear a crease. Any other widens, to even out its weights."""
+        fitter = width.fitter
+        least = neighbors_without_noise(fitter.dim, fitter.degree)
+        if fitter.intercept and width.noise and width.neighbors > least:
+            for halvings in range(1, math.ceil(math.log2(width.neighbors / least)) + 1):
+                yield Width.of(fitter, max(width.neighbors >> halvings, least), partitions).fitter
+        else:
+            yield from (fitter.widened(factor) for factor in _WIDER)
+
+    def _doublings(self, width: Width, partitions: Partitions) -> Iterator[list[Fitter]]:
+        """A whole ball helps only where there is more noise than elsewhere, so it is tried only with an intercept."""
+        sheet = replace(width.fitter, cells=None, keeps_to_sheet=True)
+        ball = replace(width.fitter, intercept=width.fitter.intercept or self.fits.may_add_intercept)
+        count = neighbors_without_noise(sheet.dim, sheet.degree)
+        while count <= min(self.fits.most_neighbors, 2 * len(sheet.tree)):
+            whole = (
+                [Width.of(ball, count, partitions).fitter]
+                if ball.intercept and count > 2 * width.neighbors
+                else []
+            )
+            yield [replace(sheet, neighbors=count), *whole]
+            count *= 2
+
+    def _try(self, width: Width, fitter: Fitter, queue: Indices) -> Mask:
+        """Fit at the queue's targets, hand over the fits that are the best so far, and mark those."""
+        if len(queue) == 0:
+            return np.zeros(0, bool)
+        use = self.user(fitter)
+
+        def work(part: slice) -> Mask:
+            chosen = queue[part]
+            found = fitter.stencils(self.targets[chosen])
+            doubts, ranks = self._judged(fitter, found, width.noise_for(fitter))
+            is_better = ranks < np.where(ranks > VALID, _BETTER, 1) * self.ranks[chosen]
+            self.ranks[chosen[is_better]] = ranks[is_better]
+            is_answer = is_better & (doubts <= self.fits.worst_doubt)
+            self.doubts[chosen[is_answer]] = doubts[is_answer]
+            self.has_spanned[chosen] |= validity.spans(fitter, found)
+            if is_answer.any():
+                use(chosen[is_answer], found[is_answer])
+            return np.asarray(is_better)
+
+        block = fitter.block_size(self.targets[queue])
+        return np.concatenate(map_blocks(work, len(queue), block))
+
+    def _judged(self, fitter: Fitter, found: Stencils, noise: float) -> tuple[Array, Array]:
+        if self.fits.partitions is None:
+            doubts = np.where(np.isinf(found.condition), np.inf, 0)
+            return doubts, doubts
+        doubts = validity.doubts(fitter, found, noise)
+        ranks = np.maximum(doubts, VALID)
+        if self.fits.must_be_stable and not fitter.has_intercept_at(found.targets):
+            ranks *= np.where(validity.is_stable(found), 1, _UNSTABLE)
+        return doubts, ranks

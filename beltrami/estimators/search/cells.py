@@ -1,0 +1,111 @@
+"""A cloud in cells of a few points each, so that a wide fit can take one centroid for every cell."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from beltrami._core.arrays import Array, Indices
+from beltrami._core.machine.compiled import compiled, inlined
+from beltrami.estimators.search.tree import Tree
+
+_ASTRAY = (
+    9  # times the mean squared distance from the centroid. A point so far off is cut away from the others
+)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A partition of a cloud. ``averaging`` takes values at the points to their means in the cells."""
+
+    centroids: Tree
+    masses: Array  # the number of points in each cell
+    averaging: sparse.csr_array
+
+
+class Partitions:
+    """The nested partitions that come from halving a cloud again and again.
+
+    A cell is cut through its centroid, at right angles to the direction of its farthest point. Unlike the cuts of a
+    k-d tree, these move with the cloud and ignore the order of its rows.
+    """
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._made: dict[int, Cells] = {}
+
+    def cells(self, most: int) -> Cells:
+        """Give the largest cells that hold at most this many points."""
+        if most not in self._made:
+            order, cut = self._cuts
+            starts = np.append(np.flatnonzero(cut > most), len(order))
+            counts = np.diff(starts)
+            averaging = sparse.csr_array((np.repeat(1 / counts, counts), order, starts))
+            centroids = Tree(averaging @ self._tree.points)
+            self._made[most] = Cells(centroids, counts.astype(float), averaging)
+        return self._made[most]
+
+    @cached_property
+    def _cuts(self) -> tuple[Indices, Indices]:
+        """The rows cell by cell, and for each the size of the cell that was cut just before it, or 0."""
+        order = self._tree.order.copy()
+        cut = np.zeros(len(order), np.intp)
+        _halve_all(self._tree.rows.copy(), order, cut)
+        cut[0] = np.iinfo(np.intp).max
+        return order, cut
+
+
+@compiled
+def _halve_all(rows: Array, order: Indices, cut: Indices) -> None:
+    plane = np.empty((2, rows.shape[1]))
+    pending = np.empty(len(rows), np.intp)  # the ends of the cells that lie ahead
+    pending[0] = len(rows)
+    top = start = 0
+    while top >= 0:
+        end = pending[top]
+        middle = _halve(rows, order, start, end, plane) if end - start > 2 else end
+        if start < middle < end:
+            cut[middle] = end - start
+            top += 1
+            pending[top] = middle
+        else:
+            start = end
+            top -= 1
+
+
+@inlined
+def _halve(rows: Array, order: Indices, start: int, end: int, plane: Array) -> int:
+    """Sort a cell's rows into its two halves, and give the start of the second. ``plane`` is room to work in."""
+    width = rows.shape[1]
+    for axis in range(width):
+        total = 0.0
+        for i in range(start, end):
+            total += rows[i, axis]
+        plane[0, axis] = total / (end - start)
+    farthest = start
+    most = squares = 0.0
+    for i in range(start, end):
+        square = 0.0
+        for axis in range(width):
+            square += (rows[i, axis] - plane[0, axis]) ** 2
+        squares += square
+        if square > most:
+            farthest = i
+            most = square
+    for axis in range(width):
+        plane[1, axis] = rows[farthest, axis] - plane[0, axis]
+    level = most / 2 if most > _ASTRAY * squares / (end - start) else 0.0
+    middle = start
+    for i in range(
+        start, end
+    ):  # every row is swapped, since a branch here would be guessed wrongly half the time
+        height = 0.0
+        for axis in range(width):
+            own = rows[i, axis]
+            height += (own - plane[0, axis]) * plane[1, axis]
+            rows[i, axis] = rows[middle, axis]
+            rows[middle, axis] = own
+        order[i], order[middle] = order[middle], order[i]
+        middle += height > level
+    return middle
