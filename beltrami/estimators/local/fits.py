@@ -20,7 +20,7 @@ Use = Callable[[Indices, Stencils], None]  # takes the numbers of some targets, 
 
 _CELLS = 3  # times the neighbours that clean points need: the number of cells that a wide fit takes
 _FILL = 0.65  # the mean number of points in a cell, over the most that it may hold
-_WIDER = (1.3, 1.7, 2.2, 2.9)  # times the neighbours, in search of a stable fit
+_WIDER = (1.2, 1.5, 2, 3)  # times the neighbours, in search of a stable fit
 _BETTER = (
     0.8  # a fit that is not valid has to cut the doubt to this fraction, to replace one that came before it
 )
@@ -28,7 +28,6 @@ _PATIENCE = 2  # doublings that do not help, after which a fit whose points span
 _SEARCHED = (
     10_000_000  # neighbours in all, beyond which the search for a manifold through many points is cut short
 )
-_UNSTABLE = 16  # times the doubt: a stable fit across a crease is preferred to an unstable one beside it
 
 
 @dataclass(frozen=True, eq=False)
@@ -185,5 +184,5 @@ class _Contest:
         doubts = validity.doubts(fitter, found, noise)
         ranks = np.maximum(doubts, VALID)
         if self.fits.must_be_stable and not fitter.has_intercept_at(found.targets):
-            ranks *= np.where(validity.is_stable(found), 1, _UNSTABLE)
+            ranks *= validity.instability(found)
         return doubts, ranks

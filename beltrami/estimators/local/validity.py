@@ -24,7 +24,10 @@ VALID = 0.02  # the greatest doubt of a fit that needs no rival
 PLAUSIBLE = 0.08  # most fits on a coarse surface have less, and most among scattered points have more
 HOPELESS = 0.5  # beyond this doubt a fit gives no answer
 _UNSEEN = 0.005  # a misfit that is always assumed, since a fit to one plane curve has none and is wrong
-_DOMINANT = 3  # with a lesser own weight, a row of the Laplacian may give the matrix a positive eigenvalue
+_DOMINANT = 1.3  # with a lesser own weight, a row of the Laplacian may give the matrix a positive eigenvalue
+_UNSTABLE = (
+    16  # the greatest such factor. It puts a stable fit across a crease before an unstable one beside it
+)
 _SPARE = 1.5  # points for each coefficient. With fewer, a small misfit may be chance
 _THICKEST = 0.1  # of the reach. More noise than this hides the tangent plane, so it does count
 _PROBES = 32  # enough for a median
@@ -72,9 +75,9 @@ def is_rough(misfits: Array, reaches: Array, noise: float) -> Mask:
     return _roughness(misfits, reaches, noise) > VALID
 
 
-def is_stable(found: Stencils) -> Mask:
-    """Mark the rows of the Laplacian whose own weight is negative and dominates the others."""
-    return np.asarray(found.figures[DOMINANCE] >= _DOMINANT)
+def instability(found: Stencils) -> Array:
+    """Give the factor by which each row of the Laplacian falls short of a dominant own weight: 1 if it has one."""
+    return np.asarray(_DOMINANT / np.clip(found.figures[DOMINANCE], _DOMINANT / _UNSTABLE, _DOMINANT))
 
 
 def _roughness(misfits: Array, reaches: Array, noise: float) -> Array:
