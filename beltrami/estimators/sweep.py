@@ -37,13 +37,8 @@ class Sweep(Record, Drawable):
 
     @classmethod
     def least(cls, setting: str, changes: Mapping[Any, float]) -> "Sweep":
-        """For values a factor 2 apart. A parabola refines it, to a grid that rounding cannot move it on."""
-        values = list(changes)
-        k, shift = values.index(min(changes, key=changes.__getitem__)), 0.0
-        if 0 < k < len(values) - 1 and all(0 < changes[value] < math.inf for value in values[k - 1 : k + 2]):
-            before, least, after = (math.log(changes[value]) for value in values[k - 1 : k + 2])
-            shift = (before - after) / (2 * (before + after - 2 * least) or 1)
-        best = values[k] * 2 ** (0.5 + round(8 * shift) / 8)
+        """For values a factor 2 apart."""
+        best = min(changes, key=changes.__getitem__) * 2 ** (0.5 + vertex(changes))
         return cls(setting, np.array([*changes], float), np.array([*changes.values()]), best)
 
     @property
@@ -92,6 +87,16 @@ def walk(estimate: Callable[[int], Array], lowest: int, highest: int, rise: floa
                 break
             changes[step] = relative_change(at(step), at(step + 1))
     return dict(sorted(changes.items()))
+
+
+def vertex(changes: Mapping[Any, float]) -> float:
+    """Give the steps from the least change to the vertex of a parabola, on a grid that rounding cannot move it on."""
+    values = list(changes.values())
+    k = values.index(min(values))
+    if not (0 < k < len(values) - 1 and all(0 < value < math.inf for value in values[k - 1 : k + 2])):
+        return 0.0
+    before, least, after = map(math.log, values[k - 1 : k + 2])
+    return round(8 * (before - after) / (2 * (before + after - 2 * least) or 1)) / 8
 
 
 def best_step(changes: Mapping[int, float]) -> int:

@@ -26,11 +26,20 @@ _SLENDER = 0.1  # a node's width over its reach, below which it may hold a curve
 def suspects(tree: Tree, gauge: Gauge) -> Indices:
     """List the rows that deserve a close look, in the tree's order.
 
-    One patch is fitted to each small node of the tree, which costs far less than one for each point.
+    One patch is fitted to each small node of the tree, which costs far less than one for each point. Noise can make a
+    small node too thick to judge by, so a point passes if it keeps to the patch of a larger one too.
     """
+    is_suspect = _off_their_nodes(tree, gauge, 0.75 * gauge.count)
+    if gauge.thickness > _SOUND / 3:
+        is_suspect &= _off_their_nodes(tree, gauge, 3 * gauge.count)
+    return tree.order[is_suspect]
+
+
+def _off_their_nodes(tree: Tree, gauge: Gauge, size: float) -> Mask:
+    """Mark the points, in the tree's order, that do not keep to a patch on their node of at least this size."""
     leaves = len(tree.leaf_starts) - 1
     step = 1
-    while step < leaves and tree.leaf_starts[step] < 0.75 * gauge.count:
+    while step < leaves and tree.leaf_starts[step] < size:
         step *= 2
     starts = tree.leaf_starts[::step]
     centres = np.add.reduceat(tree.rows, starts[:-1]) / np.diff(starts)[:, None]
@@ -43,7 +52,7 @@ def suspects(tree: Tree, gauge: Gauge) -> Indices:
         limits = np.where(odd, -1, _MARGIN * _tolerance(found, gauge))
         return np.asarray(misses > np.repeat(limits, near.sizes))
 
-    return tree.order[np.concatenate(map_blocks(work, len(centres), block_size(tree, 2 * gauge.count)))]
+    return np.concatenate(map_blocks(work, len(centres), block_size(tree, starts[1])))
 
 
 def find_outliers(tree: Tree, gauge: Gauge, rows: Indices) -> tuple[Mask, Indices]:

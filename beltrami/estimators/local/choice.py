@@ -18,9 +18,10 @@ from beltrami.estimators.probes import Waves, probe_rows
 from beltrami.estimators.search.cells import Partitions
 from beltrami.estimators.search.components import components
 from beltrami.estimators.shape import PROBES
-from beltrami.estimators.sweep import NO_SAY, Sweep, relative_change, unsettled, walk
+from beltrami.estimators.sweep import NO_SAY, Sweep, relative_change, unsettled, vertex, walk
 from beltrami.estimators.targets import Targets
 
+_BEYOND = 1.2  # the neighbours with the least error, over those from which the estimate changes least
 _WORTH_IT = 0.75  # widening costs time and detail, so it has to cut the change to this fraction
 _ORDINARY = 0.3  # the change on a clean cloud is far below this, and that of pure noise is 0.5 or more
 _NEGLIGIBLE = 0.01  # of the values' deviation over the squared radius: a change in a Laplacian that is zero
@@ -164,7 +165,7 @@ class _Choice:
         best = min(changes, key=lambda step: changes[step] * (_WORTH_IT if step == 0 else 1))
         chosen = narrowest
         if best:
-            chosen = at(best + math.log(2, ratio) / 2)
+            chosen = at(best + vertex(changes) + math.log(_BEYOND, ratio))
             noise = _noise(trials.run(chosen.fitter)[1], 0.95 if is_terraced() else 0.25)
             chosen = replace(chosen, noise=noise)
         floor = _NEGLIGIBLE * float(np.linalg.norm(trials.at(probes).std(axis=0))) / self.body.shape.radius**2

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from beltrami._core import checks
 from beltrami._core.arrays import Array, Mask
 from beltrami._core.errors import InputError, silenced, warn
-from beltrami._core.machine.threads import map_blocks, serial_blas
+from beltrami._core.machine.threads import serial_blas
 from beltrami._core.saving.records import Record
 from beltrami.estimators.local.derivatives import Derivatives
 from beltrami.estimators.local.evaluation import Evaluation, undetermined
@@ -19,8 +19,6 @@ from beltrami.estimators.mesh import Mesh
 from beltrami.estimators.orientation.sides import Sides, facing, outside, wound_outwards
 from beltrami.estimators.search.tree import Tree
 from beltrami.estimators.targets import Targets
-
-_BLOCK = 100_000  # numbers that one thread works on at a time
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,26 +30,6 @@ class Curvature(Record):
     second_form: Array  # (n, D, d, d): the acceleration of the geodesics, in the frames
     condition: Array
     unsure: Mask  # the normal may point to the wrong side, and so the curvature may have the wrong sign
-
-    @classmethod
-    def of(cls, coordinates: Derivatives) -> "Curvature":
-        """From the derivatives of the coordinate functions. The normals point either way."""
-        frames = coordinates.frames
-        count, dim, width = frames.shape
-        normals = np.empty((count, width - dim, width))
-        form = np.empty_like(coordinates.frame_hessian)
-
-        def work(part: slice) -> None:
-            tangents = frames[part]
-            normals[part] = np.linalg.qr(np.nan_to_num(tangents.mT), mode="complete")[0].mT[:, dim:]
-            hessian = coordinates.frame_hessian[part].reshape(-1, width, dim * dim)
-            form[part] = (hessian - tangents.mT @ (tangents @ hessian)).reshape(-1, width, dim, dim)
-
-        with serial_blas():
-            map_blocks(work, count, 1 + _BLOCK // width**2)
-        normals[coordinates.flagged] = np.nan
-        normals = normals[:, 0] if width == dim + 1 else normals
-        return cls(frames, normals, form, coordinates.condition, unsure=np.zeros(count, bool))
 
     @property
     def flagged(self) -> Mask:
@@ -118,11 +96,12 @@ def geometry(fitted: Evaluation, points: Array, targets: Targets) -> Curvature:
     """
     mesh = fitted.fitter.mesh if targets.rows is not None else None
     fits = replace(fitted.fits, must_be_stable=False, worst_doubt=HOPELESS if mesh is None else VALID)
-    names = [part.name for part in fields(Derivatives)]
-    with nullcontext() if mesh is None else silenced():
-        found = Curvature.of(
-            Derivatives(*replace(fitted, fits=fits).collect(names, points, targets, slice(None)))
+    with nullcontext() if mesh is None else silenced(), serial_blas():
+        frames, normals, form, condition = replace(fitted, fits=fits).collect(
+            _forms, points, targets, slice(None)
         )
+    condition[np.isnan(condition)] = np.inf
+    found = Curvature(frames, normals, form, condition, unsure=np.zeros(len(targets), bool))
     if mesh is not None:
         rows = targets.take(np.cumsum(fitted.kept) - 1)
         needy = found.flagged & targets.take(fitted.kept)
@@ -134,6 +113,19 @@ def geometry(fitted: Evaluation, points: Array, targets: Targets) -> Curvature:
         if (needy & ~filled).any():
             warn(undetermined(needy & ~filled, 2, "so the answer there is NaN"))
     return found
+
+
+def _forms(coordinates: Derivatives) -> tuple[Array, Array, Array, Array]:
+    """Give the fields of ``Curvature`` from the derivatives of the coordinate functions."""
+    frames = coordinates.frames
+    count, dim, width = frames.shape
+    if (dim, width) == (2, 3):
+        normals = np.cross(frames[:, 0], frames[:, 1])[:, None]
+    else:
+        normals = np.linalg.qr(np.nan_to_num(frames.mT), mode="complete").Q.mT[:, dim:]
+    hessian = coordinates.frame_hessian.reshape(count, width, dim * dim)
+    form = (hessian - frames.mT @ (frames @ hessian)).reshape(count, width, dim, dim)
+    return frames, normals[:, 0] if width == dim + 1 else normals, form, coordinates.condition
 
 
 def turned(

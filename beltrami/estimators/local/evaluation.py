@@ -1,6 +1,6 @@
 """Asks a fitter at the user's points. Strays and far queries get no answer, and what has none is reported."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,7 @@ from beltrami._core import checks
 from beltrami._core.arrays import Array, Indices, Mask
 from beltrami._core.errors import warn
 from beltrami._core.machine import memory
+from beltrami.estimators.local.derivatives import Derivatives
 from beltrami.estimators.local.fits import Fits, Use
 from beltrami.estimators.local.fitter import Fitter, Stencils
 from beltrami.estimators.local.matrix import Entries, assembled
@@ -29,34 +30,29 @@ class Evaluation:
     def fitter(self) -> Fitter:
         return self.fits.fitter
 
-    def collect(self, names: Sequence[str], columns: Array, targets: Targets, shape: Any) -> list[Array]:
-        """Give these attributes of ``Derivatives``. No other is ever held for more than a block of points."""
+    def collect(
+        self, wanted: Callable[[Derivatives], Sequence[Array]], columns: Array, targets: Targets, shape: Any
+    ) -> list[Array]:
+        """Give the ``wanted`` arrays, with NaN where there is no fit. No other is held for more than a block of
+        points."""
         columns = columns if self.kept.all() else columns[self.kept]
         served, places = self._served(targets)
-
-        def parts(found: Stencils, values: Array) -> list[Array]:
-            derivatives = found.derivatives(values, shape)
-            return [getattr(derivatives, name) for name in names]
 
         def user(fitter: Fitter) -> Use:
             values = fitter.at_sources(columns)
 
             def use(chosen: Indices, found: Stencils) -> None:
-                for whole, part in zip(results, parts(found, values), strict=True):
+                for whole, part in zip(results, wanted(found.derivatives(values, shape)), strict=True):
                     whole[places[chosen]] = part
 
             return use
 
-        first = parts(
-            self.fitter.stencils(Targets.samples(self.fitter.tree.points[:1], columns[:1])), columns
-        )
+        one = self.fitter.stencils(Targets.samples(self.fitter.tree.points[:1], columns[:1]))
+        first = wanted(one.derivatives(columns, shape))
         memory.require(
             len(targets) * sum(part.nbytes for part in first), f"the answer at {len(targets):,} points"
         )
-        results = [
-            np.full((len(targets), *part.shape[1:]), np.inf if name == "condition" else np.nan)
-            for name, part in zip(names, first, strict=True)
-        ]
+        results = [np.full((len(targets), *part.shape[1:]), np.nan) for part in first]
         flagged = np.zeros(len(targets), bool)
         flagged[places] = np.isinf(self.fits.visit(served, user))
         if flagged.any():

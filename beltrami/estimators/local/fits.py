@@ -10,7 +10,7 @@ import numpy as np
 from beltrami._core.arrays import Array, Indices, Mask
 from beltrami._core.machine.threads import map_blocks
 from beltrami.estimators.local import validity
-from beltrami.estimators.local.fitter import Fitter, Stencils, neighbors_without_noise
+from beltrami.estimators.local.fitter import Fitter, Stencils, neighbors_without_noise, terms
 from beltrami.estimators.local.validity import HOPELESS, MAX_NEIGHBORS, VALID
 from beltrami.estimators.search.cells import Partitions
 from beltrami.estimators.search.tree import Tree
@@ -18,7 +18,7 @@ from beltrami.estimators.targets import Targets
 
 Use = Callable[[Indices, Stencils], None]  # takes the numbers of some targets, and their stencils
 
-_CELLS = 3  # times the neighbours that clean points need: the number of cells that a wide fit takes
+_CELLS = 13  # for each coefficient, in a wide fit. Fewer would be too large for their centroids to lie on the surface
 _FILL = 0.65  # the mean number of points in a cell, over the most that it may hold
 _WIDER = (1.2, 1.5, 2, 3)  # times the neighbours, in search of a stable fit
 _BETTER = (
@@ -41,7 +41,7 @@ class Width:
     @classmethod
     def of(cls, fitter: Fitter, neighbors: int, partitions: Partitions) -> "Width":
         """Let a fit cover about so many points. A wide one with an intercept takes cells of them."""
-        enough = _CELLS * neighbors_without_noise(fitter.dim, fitter.degree)
+        enough = _CELLS * terms(fitter.dim, fitter.degree)
         if not fitter.intercept or fitter.coordinates is not None or neighbors < 2 * enough:
             return cls(replace(fitter, neighbors=neighbors, cells=None), neighbors)
         cells = partitions.cells(round(neighbors / enough / _FILL))
@@ -116,11 +116,15 @@ class _Contest:
             return
         for fitter in self._other_balls(width, self.fits.partitions):
             queue = queue[self.ranks[queue] > VALID]
+            if len(queue) == 0:
+                return
             self._try(width, fitter, queue)
         queue = queue[self.doubts[queue] > VALID]
+        if len(queue) == 0:
+            return
         in_vain = np.zeros(len(queue), int)
-        for fitters in self._doublings(width, self.fits.partitions):
-            in_vain += self.has_spanned[queue] & (fitters[0].neighbors > 2 * width.neighbors)
+        for is_wider, fitters in self._doublings(width, self.fits.partitions):
+            in_vain += self.has_spanned[queue] & is_wider
             for fitter in fitters:
                 tried = np.flatnonzero(
                     (self.ranks[queue] > VALID) & (fitter.keeps_to_sheet | self.has_spanned[queue])
@@ -141,18 +145,17 @@ class _Contest:
         else:
             yield from (fitter.widened(factor) for factor in _WIDER)
 
-    def _doublings(self, width: Width, partitions: Partitions) -> Iterator[list[Fitter]]:
+    def _doublings(self, width: Width, partitions: Partitions) -> Iterator[tuple[bool, list[Fitter]]]:
         """A whole ball helps only where there is more noise than elsewhere, so it is tried only with an intercept."""
-        sheet = replace(width.fitter, cells=None, keeps_to_sheet=True)
         ball = replace(width.fitter, intercept=width.fitter.intercept or self.fits.may_add_intercept)
-        count = neighbors_without_noise(sheet.dim, sheet.degree)
-        while count <= min(self.fits.most_neighbors, 2 * len(sheet.tree)):
-            whole = (
-                [Width.of(ball, count, partitions).fitter]
-                if ball.intercept and count > 2 * width.neighbors
-                else []
+        count = neighbors_without_noise(ball.dim, ball.degree)
+        while count <= min(self.fits.most_neighbors, 2 * len(ball.tree)):
+            sheet = replace(Width.of(width.fitter, count, partitions).fitter, keeps_to_sheet=True)
+            is_wider = count > 2 * width.neighbors
+            yield (
+                is_wider,
+                [sheet, Width.of(ball, count, partitions).fitter] if is_wider and ball.intercept else [sheet],
             )
-            yield [replace(sheet, neighbors=count), *whole]
             count *= 2
 
     def _try(self, width: Width, fitter: Fitter, queue: Indices) -> Mask:

@@ -14,7 +14,7 @@ from beltrami._core.machine import cost
 from beltrami._core.machine.lanes import padded
 from beltrami.estimators.local import stencils
 from beltrami.estimators.local.derivatives import Derivatives
-from beltrami.estimators.local.own_sheet import on_own_sheet
+from beltrami.estimators.local.own_sheet import own_sheets
 from beltrami.estimators.mesh import Mesh
 from beltrami.estimators.search.cells import Cells
 from beltrami.estimators.search.neighborhoods import Neighborhoods
@@ -181,9 +181,7 @@ class Fitter:
             near = near.keep(self.mesh.joined(targets.nearest_rows(self.tree), near))
         if self.keeps_to_sheet:
             resolution = (2.1 * neighbors_without_noise(self.dim, self.degree)) ** (-1 / self.dim)
-            near = near.keep(
-                on_own_sheet(near.offsets(points, targets.points), near.starts, resolution, frames)
-            )
+            near = own_sheets(near, near.offsets(points, targets.points), resolution, frames)
         if self.coordinates is None or len(near.members) == 0:
             return near, near.offsets(points, targets.points)
         vectors = self.coordinates(targets.points[near.owners], points[near.members])

@@ -154,7 +154,11 @@ class LocalPolynomial(Laplacian):
         ``at`` is row numbers or new points, (k, D). Unless ``at_values`` gives f at the new points, the fit
         there has an intercept.
         """
-        return Derivatives(*self._collect([part.name for part in fields(Derivatives)], values, at, at_values))
+        found = Derivatives(
+            *self._collect([part.name for part in fields(Derivatives)], values, at, at_values)
+        )
+        found.condition[np.isnan(found.condition)] = np.inf
+        return found
 
     def gradient(
         self, values: ArrayLike, at: ArrayLike | None = None, at_values: ArrayLike | None = None
@@ -278,7 +282,7 @@ class LocalPolynomial(Laplacian):
 
     def _collect(self, names: Sequence[str], values: ArrayLike, at: Any, at_values: Any) -> list[Array]:
         question = self._question(values, at, at_values)
-        return self._evaluation.collect(names, *question)
+        return self._evaluation.collect(lambda found: [getattr(found, name) for name in names], *question)
 
     def _matrix(self, at: Any, entries: Entries, height: int) -> sparse.csr_array:
         targets = self._targets(at)

@@ -71,7 +71,7 @@ def build_stencils(
     radii = np.zeros((2, room))
     basis = np.zeros((terms + 1, room))
     stencil = np.zeros((len(weights), room))
-    work = np.zeros((dim + 1, room))
+    work = np.zeros((dim + 2, room))
     frame = np.zeros((dim, padded(width)))
     triangle = np.zeros((terms, terms))
     inverse = np.zeros((value + intercept, terms))
@@ -108,9 +108,11 @@ def build_stencils(
             copy(frames, i * dim + a, frame, a, width)
         figures[CONDITION, i] = 1 / pivot
         figures[REACH, i] = reach
-        figures[MISFIT, i] = reach * max(
-            _misfit(patch, size, basis, work), _overhang(patch, size, radii, frame, work)
-        )
+        misfit = _misfit(patch, size, basis, work)
+        if intercept:  # the centre may be noisy, so chords are drawn from the fitted surface
+            for axis in range(width):
+                add(patch, axis, radii, 1, -dot(stencil, value, patch, axis, size), size)
+        figures[MISFIT, i] = reach * max(misfit, _overhang(patch, size, frame, work))
         figures[GAIN, i] = _gain(stencil, size, dim)
         figures[DOMINANCE, i] = _dominance(stencil, radii, size, dim, work)
 
@@ -243,21 +245,24 @@ def _misfit(patch: Array, size: int, basis: Array, work: Array) -> float:
 
 
 @inlined
-def _overhang(patch: Array, size: int, radii: Array, frame: Array, work: Array) -> float:
+def _overhang(patch: Array, size: int, frame: Array, work: Array) -> float:
     """Give half the greatest height by which a point rises above the steepest chord from the centre.
 
     The misfit cannot show this. A steep quadric passes through one curved scan line and any few points of the next.
     """
-    multiply(work, 0, radii, 0, radii, 0, size)
+    fill(work, 0, 0.0, size)
+    for axis in range(len(patch)):
+        add_square(work, 0, patch, axis, 1.0, size)
+    copy(work, 1, work, 0, size)
     for a in range(len(frame)):
-        fill(work, 1, 0.0, size)
+        fill(work, 2, 0.0, size)
         for axis in range(len(patch)):
-            add(work, 1, patch, axis, frame[a, axis], size)
-        add_square(work, 0, work, 1, -1.0, size)
+            add(work, 2, patch, axis, frame[a, axis], size)
+        add_square(work, 1, work, 2, -1.0, size)
     most = 0.0
-    for j in range(size):
-        if work[0, j] > (STEEPEST * radii[0, j]) ** 2:
-            most = max(most, math.sqrt(work[0, j]) - STEEPEST * radii[0, j])
+    for j in range(size):  # the rows hold the squares of the chords and of the heights
+        if work[1, j] > STEEPEST**2 * work[0, j]:
+            most = max(most, math.sqrt(work[1, j]) - STEEPEST * math.sqrt(work[0, j]))
     return most / 2
 
 

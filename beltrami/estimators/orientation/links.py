@@ -13,6 +13,7 @@ from beltrami.estimators.search.tree import Tree
 NEIGHBORS = 13  # with the point itself: few enough to stay on one face of a thin wall
 _MOST_NEIGHBORS = 400  # which reach across scan lines that are 100 steps apart
 _ONE_LINE = 1.15  # the effective number of directions, of neighbours that lie along a scan line
+_BY_CHANCE = 0.002  # the share of random neighbourhoods that may look so. The links of others reach them
 _ALIKE = 0.85  # the cosine of 32°: normals that differ by more are not joined on one link's word
 _STEEP = 0.5  # the sine of 30°: a step that leaves the tangent plane by more may cross to another sheet
 _SLACK = 12.0  # times the lower quartile of the rises, which is about 5 deviations of the noise
@@ -47,31 +48,20 @@ class Links:
 
 def neighborhoods(tree: Tree, normals: Array) -> Neighborhoods:
     """Find the neighbours of ``tree.rows``, as places in it. They widen where they lie along one scan line."""
-    places = np.empty(len(tree), np.intp)
-    places[tree.order] = np.arange(len(tree))
+    tree = tree.sorted()
     rows = np.arange(len(tree))
     count = NEIGHBORS
-    owners = []
-    members = []
-    while True:
-        centres = tree.rows[rows]
-        near = tree.nearest(centres, count)
-        near = Neighborhoods(near.starts, places[near.members])
-        narrow = _directions(tree.rows, normals, rows, near.starts, near.members) < _ONE_LINE
-        # On a curve, every neighbourhood has one direction.
-        narrow &= normals.shape[1] > 2 and 2 * count <= min(_MOST_NEIGHBORS, len(tree))
-        if count == NEIGHBORS and not narrow.any():
-            return near
-        done = np.repeat(~narrow, near.sizes)
-        owners.append(np.repeat(rows, near.sizes)[done])
-        members.append(near.members[done])
-        if not narrow.any():
-            break
-        rows = rows[narrow]
+    rounds: list[Neighborhoods] = []
+    latest = rows.copy()
+    while len(rows) > _BY_CHANCE * len(tree):
+        latest[rows] = sum(len(near.sizes) for near in rounds) + np.arange(len(rows))
+        near = tree.nearest(tree.rows[rows], count)
+        rounds.append(near)
         count *= 2
-    owner = np.concatenate(owners)
-    starts = np.append(0, np.cumsum(np.bincount(owner)))
-    return Neighborhoods(starts, np.concatenate(members)[np.argsort(owner, kind="stable")])
+        if normals.shape[1] == 2 or count > min(_MOST_NEIGHBORS, len(tree)):  # a curve has one direction
+            break
+        rows = rows[_directions(tree.rows, normals, rows, near.starts, near.members) < _ONE_LINE]
+    return rounds[0] if len(rounds) == 1 else Neighborhoods.joined(rounds).take(latest)
 
 
 def mirrored(tails: Array, heads: Array, steps: Array, slack: float = 0.0) -> Array:

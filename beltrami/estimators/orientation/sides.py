@@ -80,7 +80,9 @@ def outside(normals: Array, tree: Tree) -> Sides:
             tree = Tree(tree.points[rows])
         ordered = normals[rows[tree.order]]
         found, doubted = _outward_signs(tree, ordered)
-        places = np.argsort(tree.order)[sites]
+        places = np.empty(len(tree), np.intp)
+        places[tree.order] = np.arange(len(tree))
+        places = places[sites]
         signs[known] = found[places] * np.where(np.vecdot(normals[known], ordered[places]) < 0, -1, 1)
         unsure[known] = doubted[places]
     advice = (

@@ -10,9 +10,7 @@ from beltrami._core.arrays import Array, Indices
 from beltrami._core.machine.compiled import compiled, inlined
 from beltrami.estimators.search.tree import Tree
 
-_ASTRAY = (
-    9  # times the mean squared distance from the centroid. A point so far off is cut away from the others
-)
+_SPRAWLING = 8  # times the variance of the cells before and after it, from which a cell is left out
 
 
 @dataclass(frozen=True)
@@ -36,24 +34,32 @@ class Partitions:
         self._made: dict[int, Cells] = {}
 
     def cells(self, most: int) -> Cells:
-        """Give the largest cells that hold at most this many points."""
+        """Give the largest cells that hold at most this many points.
+
+        A few cells hold the corners that cuts have left of two distant places, with a centroid in mid-air between them.
+        """
         if most not in self._made:
-            order, cut = self._cuts
+            rows, order, cut = self._cuts
             starts = np.append(np.flatnonzero(cut > most), len(order))
             counts = np.diff(starts)
-            averaging = sparse.csr_array((np.repeat(1 / counts, counts), order, starts))
-            centroids = Tree(averaging @ self._tree.points)
-            self._made[most] = Cells(centroids, counts.astype(float), averaging)
+            centroids = np.add.reduceat(rows, starts[:-1]) / counts[:, None]
+            offsets = rows - np.repeat(centroids, counts, axis=0)
+            variances = np.add.reduceat(np.einsum("ij,ij->i", offsets, offsets), starts[:-1]) / counts
+            around = np.maximum(np.roll(variances, 1), np.roll(variances, -1))
+            kept = (variances <= _SPRAWLING * around) | (around == 0)
+            averaging = sparse.csr_array((np.repeat(1 / counts, counts), order, starts))[kept]
+            self._made[most] = Cells(Tree(centroids[kept]), counts[kept].astype(float), averaging)
         return self._made[most]
 
     @cached_property
-    def _cuts(self) -> tuple[Indices, Indices]:
-        """The rows cell by cell, and for each the size of the cell that was cut just before it, or 0."""
+    def _cuts(self) -> tuple[Array, Indices, Indices]:
+        """The points cell by cell, their row numbers, and the size of any cell that was cut just before each."""
+        rows = self._tree.rows.copy()
         order = self._tree.order.copy()
         cut = np.zeros(len(order), np.intp)
-        _halve_all(self._tree.rows.copy(), order, cut)
+        _halve_all(rows, order, cut)
         cut[0] = np.iinfo(np.intp).max
-        return order, cut
+        return rows, order, cut
 
 
 @compiled
@@ -84,18 +90,16 @@ def _halve(rows: Array, order: Indices, start: int, end: int, plane: Array) -> i
             total += rows[i, axis]
         plane[0, axis] = total / (end - start)
     farthest = start
-    most = squares = 0.0
+    most = 0.0
     for i in range(start, end):
         square = 0.0
         for axis in range(width):
             square += (rows[i, axis] - plane[0, axis]) ** 2
-        squares += square
         if square > most:
             farthest = i
             most = square
     for axis in range(width):
         plane[1, axis] = rows[farthest, axis] - plane[0, axis]
-    level = most / 2 if most > _ASTRAY * squares / (end - start) else 0.0
     middle = start
     for i in range(
         start, end
@@ -107,5 +111,5 @@ def _halve(rows: Array, order: Indices, start: int, end: int, plane: Array) -> i
             rows[i, axis] = rows[middle, axis]
             rows[middle, axis] = own
         order[i], order[middle] = order[middle], order[i]
-        middle += height > level
+        middle += height > 0
     return middle

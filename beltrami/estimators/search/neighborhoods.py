@@ -44,6 +44,13 @@ class Neighborhoods:
     def keep(self, chosen: Mask) -> "Neighborhoods":
         return Neighborhoods(np.concatenate([[0], np.cumsum(chosen)])[self.starts], self.members[chosen])
 
+    def take(self, rows: Indices) -> "Neighborhoods":
+        """Give the lists of these centres, in their order."""
+        starts = np.append(0, np.cumsum(self.sizes[rows]))
+        places = np.repeat(self.starts[rows] - starts[:-1], self.sizes[rows])
+        places += np.arange(len(places))
+        return Neighborhoods(starts, self.members[places])
+
     def padded(self) -> tuple[Indices, Mask]:
         """The members as a table with a row for each centre, and which of its entries are not padding."""
         places = self.starts[:-1, None] + np.arange(self.sizes.max())

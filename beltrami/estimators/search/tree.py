@@ -3,6 +3,7 @@
 That is what an estimator asks, and the libraries' trees answer one point at a time. docs/benchmarks.md compares them.
 """
 
+import copy
 import math
 
 import numpy as np
@@ -42,6 +43,12 @@ class Tree:
 
     def __len__(self) -> int:
         return len(self.points)
+
+    def sorted(self) -> "Tree":
+        """Give the tree of ``rows``. Neighbours lie side by side in it, so their data are quicker to gather."""
+        tree = copy.copy(self)
+        tree.points, tree.order = self.rows, np.arange(len(self))
+        return tree
 
     def heap(self, combine: np.ufunc, data: Array) -> Array:
         """``combine`` over each node's rows of ``data``, which is in the tree's order."""
