@@ -1,4 +1,4 @@
-"""The rows of a cloud that an estimator works on: all but the outliers and placeholders that its shape finds."""
+"""The rows of a cloud that an estimator works on: all that its shape finds to lie on the manifold."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 from beltrami._core import checks
 from beltrami._core.arrays import Array, Indices, Mask
 from beltrami._core.errors import warn
-from beltrami.estimators.flaws.findings import CAUSES, finding
 from beltrami.estimators.mesh import Mesh
 from beltrami.estimators.search.tree import Tree
 from beltrami.estimators.shape import Shape, trial_functions
@@ -21,18 +20,14 @@ class Body:
     tree: Tree
     shape: Shape
     whole: Tree  # of all the rows
+    strays: Mask  # outliers, placeholders and any part of another dimension
 
     @classmethod
     def of(cls, points: Array, dim: int | None, mesh: Mesh | None = None) -> "Body":
         whole = Tree(points)
         shape = Shape.of(whole, dim, mesh)
-        if not shape.left_out.any():
-            return cls(whole, shape, whole)
-        return cls(Tree(points[~shape.left_out]) if shape.duplicates else shape.body, shape, whole)
-
-    @property
-    def strays(self) -> Mask:
-        return self.shape.left_out
+        strays = shape.left_out | shape.other_dimension
+        return cls(Tree(points[~strays]) if strays.any() else whole, shape, whole, strays)
 
     @property
     def probes(self) -> Indices:
@@ -46,8 +41,12 @@ class Body:
         return trial_functions(self.tree.points, self.probes, self.shape.dim, values)
 
     def report(self, consequence: str) -> None:
-        """Warn if there are strays, and of any part of another dimension."""
-        kinds = {"outliers": self.shape.outliers, "piled up, as placeholders are": self.shape.placeholders}
+        """Warn if there are strays."""
+        kinds = {
+            "outliers": self.shape.outliers,
+            "piled up, as placeholders are": self.shape.placeholders,
+            f"in a part of another dimension than {self.shape.dim}": self.shape.other_dimension,
+        }
         found = [
             f"{marked.sum():,} of {len(marked):,} points are {kind} ({checks.name_rows(marked)})"
             for kind, marked in kinds.items()
@@ -55,8 +54,3 @@ class Body:
         ]
         if found:
             warn(f"{', and '.join(found)}. {consequence}")
-        if (other := self.shape.other_dimension).any():
-            warn(
-                f"{finding(other, CAUSES['other_dimension'])} than {self.shape.dim}, so the answer there means "
-                "nothing. Fit that part by itself"
-            )

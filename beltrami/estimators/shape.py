@@ -93,9 +93,10 @@ class Shape:
         if (strays := (placeholders | outliers)[rows]).any():
             rows = rows[~strays]
             body = Tree(tree.points[rows])
-        if strays.any() or 0 < other[rows].mean() < 0.5:
-            proper = ~other[rows] if other[rows].mean() < 0.5 else np.ones(len(rows), bool)
-            probes, sampling, gauge = _measure(body, dim, np.flatnonzero(proper))
+        if other[rows].mean() >= 0.5:  # then that is the cloud's own dimension, and ``dim`` says otherwise
+            other[:] = False
+        if strays.any() or other.any():
+            probes, sampling, gauge = _measure(body, dim, np.flatnonzero(~other[rows]))
         sites = np.full(size, -1)
         sites[rows] = np.arange(len(rows))
         return cls(

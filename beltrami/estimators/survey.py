@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from beltrami._core import checks
 from beltrami._core.arrays import Array, Indices, Mask, T
 from beltrami._core.saving.records import Record
 from beltrami.estimators.dimension import LINED
-from beltrami.estimators.flaws.findings import CAUSES, finding
 from beltrami.estimators.flaws.patches import Patches, patches_at
 from beltrami.estimators.flaws.sheets import two_sheets
 from beltrami.estimators.mesh import Mesh
@@ -24,6 +24,18 @@ _SLENDER = 0.04  # a width over the reach, below which a patch lacks a dimension
 _BY_CHANCE = 0.003  # the share of a smooth manifold that may be taken for creases or close sheets
 _WIDENINGS = 3  # doublings of a patch that lies on too few scan lines
 _ACROSS_LINES = 0.25  # the width over the reach of a patch that spans enough of them. Half a disc has 0.26
+_CAUSES = {
+    "placeholders": "are piled up in one place, like placeholders for missing data",
+    "outliers": "are outliers, off the manifold that the others lie on",
+    "other_dimension": "lie in a part of another dimension",
+    "crease": "lie beside a crease or a crossing, where there is no tangent plane",
+    "close_sheets": "lie where two sheets are closer than a neighbourhood is wide",
+}
+
+
+def _finding(marked: Mask, cause: str) -> str:
+    """Say how many points are marked, which, and what holds for them."""
+    return f"{marked.sum():,} of {len(marked):,} points ({checks.name_rows(marked)}) {cause}"
 
 
 def _unmarked() -> Any:
@@ -53,7 +65,7 @@ class Survey(Record):
     other_dimension: Mask = _unmarked()  # in a part that is thicker or thinner than the rest
 
     def __post_init__(self) -> None:
-        for name in CAUSES:
+        for name in _CAUSES:
             if np.shape(getattr(self, name)) == (0,):
                 object.__setattr__(self, name, np.zeros_like(self.singular))
 
@@ -65,13 +77,15 @@ class Survey(Record):
                 f"the points lie on scan lines, {self.stretch:.0f} times as far apart as along a line"
             )
         unexplained = self.singular.copy()
-        for name, cause in CAUSES.items():
+        for name, cause in _CAUSES.items():
             marked = getattr(self, name)
             unexplained &= ~marked
             if marked.mean() > (_BY_CHANCE if name in ("crease", "close_sheets") else 0):
-                said.append(finding(marked, cause))
+                said.append(_finding(marked, cause))
         if unexplained.mean() > _BY_CHANCE:
-            said.append(finding(unexplained, "lie where the cloud is too rough or too sparse for a manifold"))
+            said.append(
+                _finding(unexplained, "lie where the cloud is too rough or too sparse for a manifold")
+            )
         return said
 
 

@@ -35,11 +35,12 @@ _PROBES = 32  # enough for a median
 
 def doubts(fitter: Fitter, found: Stencils, noise: float = 0.0) -> Array:
     """Give each fit's doubt, which is infinite where there is no fit. A misfit up to ``noise`` does not count."""
-    if fitter.keeps_to_sheet:  # its points were picked for lying flat, so they show less than the noise
-        noise = 0
-    doubt = np.maximum(gains(fitter, found), 1) * _roughness(
-        found.figures[MISFIT], found.figures[REACH], noise
-    )
+    misfits = found.figures[MISFIT]
+    if (
+        fitter.keeps_to_sheet
+    ):  # its points were picked for lying flat, which may hide the noise but does not remove it
+        misfits, noise = np.maximum(misfits, noise / 2), 0
+    doubt = np.maximum(gains(fitter, found), 1) * _roughness(misfits, found.figures[REACH], noise)
     is_void = np.isnan(doubt) | (found.near.sizes <= _SPARE * terms(fitter.dim, fitter.degree))
     if fitter.mesh is not None and found.targets.rows is not None:
         is_void |= fitter.mesh.contradicts(found.targets.rows, found.frames)

@@ -1,5 +1,6 @@
 """A cloud in cells of a few points each, so that a wide fit can take one centroid for every cell."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +11,7 @@ from beltrami._core.arrays import Array, Indices
 from beltrami._core.machine.compiled import compiled, inlined
 from beltrami.estimators.search.tree import Tree
 
+_POWER_STEPS = 2  # from the direction of the farthest point, which noise tilts, towards the principal axis
 _SPRAWLING = 8  # times the variance of the cells before and after it, from which a cell is left out
 
 
@@ -25,8 +27,8 @@ class Cells:
 class Partitions:
     """The nested partitions that come from halving a cloud again and again.
 
-    A cell is cut through its centroid, at right angles to the direction of its farthest point. Unlike the cuts of a
-    k-d tree, these move with the cloud and ignore the order of its rows.
+    A cell is cut through its centroid, across its principal axis. Unlike the cuts of a k-d tree, these move with the
+    cloud and ignore the order of its rows.
     """
 
     def __init__(self, tree: Tree) -> None:
@@ -64,7 +66,7 @@ class Partitions:
 
 @compiled
 def _halve_all(rows: Array, order: Indices, cut: Indices) -> None:
-    plane = np.empty((2, rows.shape[1]))
+    plane = np.empty((3, rows.shape[1]))
     pending = np.empty(len(rows), np.intp)  # the ends of the cells that lie ahead
     pending[0] = len(rows)
     top = start = 0
@@ -99,7 +101,9 @@ def _halve(rows: Array, order: Indices, start: int, end: int, plane: Array) -> i
             farthest = i
             most = square
     for axis in range(width):
-        plane[1, axis] = rows[farthest, axis] - plane[0, axis]
+        plane[1, axis] = (rows[farthest, axis] - plane[0, axis]) / math.sqrt(most)
+    for _ in range(_POWER_STEPS):
+        _towards_principal_axis(rows, start, end, plane)
     middle = start
     for i in range(
         start, end
@@ -113,3 +117,22 @@ def _halve(rows: Array, order: Indices, start: int, end: int, plane: Array) -> i
         order[i], order[middle] = order[middle], order[i]
         middle += height > 0
     return middle
+
+
+@inlined
+def _towards_principal_axis(rows: Array, start: int, end: int, plane: Array) -> None:
+    """Take a step of the power method. The rows of ``plane`` are the centroid, the axis and room to work in."""
+    width = rows.shape[1]
+    for axis in range(width):
+        plane[2, axis] = 0.0
+    for i in range(start, end):
+        height = 0.0
+        for axis in range(width):
+            height += (rows[i, axis] - plane[0, axis]) * plane[1, axis]
+        for axis in range(width):
+            plane[2, axis] += height * (rows[i, axis] - plane[0, axis])
+    length = 0.0
+    for axis in range(width):
+        length += abs(plane[2, axis])
+    for axis in range(width):
+        plane[1, axis] = plane[2, axis] / length
