@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from beltrami._core.errors import silenced
 from beltrami.lipschitz.exact import certified
-from beltrami.lipschitz.exact.shortest_paths import BetweenLabels
 from beltrami.lipschitz.problem import Problem
 
 FAR = 0.1  # models that train well on the closed forms end 1% to 7% above the bound
@@ -33,7 +32,7 @@ class Gap(NamedTuple):
 def affordable(problem: Problem, evaluations: int) -> bool:
     """Tell whether the bound costs no more than about as much as training that evaluated so many points."""
     unknowns = problem.graph.size * problem.y.shape[1]
-    if unknowns <= _SMALL or BetweenLabels.pays(problem):
+    if unknowns <= _SMALL or (problem.y.shape[1] == 1 and len(problem.y) <= _SMALL):
         return True
     return bool(unknowns <= _DENSE and _WORK * unknowns**1.5 <= evaluations)
 

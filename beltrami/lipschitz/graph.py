@@ -12,14 +12,16 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from beltrami._core import checks
-from beltrami._core.arrays import Array, Indices
+from beltrami._core.arrays import Array, Indices, Mask
 from beltrami._core.errors import InputError
 from beltrami._core.machine import memory
 from beltrami._core.machine.compiled import compiled
+from beltrami._core.machine.threads import map_blocks
 from beltrami._core.schedule import OfSize, as_count, as_schedule
 from beltrami.estimators.search.tree import Tree
 
-_ARC = 110  # bytes at the peak, without its ends' coordinates
+_ARC = 60  # bytes at the peak of a fit, for each neighbour of each point
+_BLOCK = 2**16  # edges that are measured at a time
 _ENOUGH = 10**7  # neighbours counted, after which their mean is known well enough
 
 
@@ -36,9 +38,9 @@ class Graph:
     """
 
     size: int
-    edges: Indices  # (E, 2), each pair once
+    edges: Indices  # (E, 2), each pair once, sorted, with the lower number first
     lengths: Array  # (E,)
-    arcs: Indices  # (A, 2): a point, and an edge to one of *its* neighbours, sorted by the point
+    listed: Mask  # (E, 2): whether each end counts the other among *its* neighbours
 
     @classmethod
     def from_points(
@@ -69,17 +71,22 @@ class Graph:
             _require_memory(tree, min(count, len(tree)), "Use fewer neighbours, or fewer points")
             near = tree.nearest(tree.rows, count + 1)
         # Duplicates do not use up neighbours: each hangs on its first copy.
-        tails = np.concatenate([first[tree.order[near.owners]], np.arange(len(cloud))])
-        heads = np.concatenate([first[near.members], first[copy_of]])
-        edges, arcs = _edges_and_arcs(len(cloud), tails, heads)
-        ends = cloud[edges[:, 0]], cloud[edges[:, 1]]
-        lengths = np.linalg.norm(ends[0] - ends[1], axis=1)
+        codes = np.concatenate(
+            [
+                _codes(len(cloud), np.repeat(first[tree.order], near.sizes), first[near.members]),
+                _codes(len(cloud), np.arange(len(cloud)), first[copy_of]),
+            ]
+        )
+        del near
+        edges, listed = _distinct_edges(len(cloud), codes)
+        lengths = _differences(cloud, edges)
         if distance is not None and len(edges):
+            ends = cloud[edges[:, 0]], cloud[edges[:, 1]]
             given = checks.as_values(distance(*ends), len(edges), "the lengths from distance=")
             if given.ndim != 1 or (given < 0).any():
                 raise InputError("distance= must return one length, zero or more, for each pair")
             lengths = np.where(lengths > 0, given, 0)
-        return cls(len(cloud), edges, lengths, arcs)
+        return cls(len(cloud), edges, lengths, listed)
 
     @classmethod
     def ambient(cls, points: ArrayLike) -> "Graph":
@@ -122,11 +129,18 @@ class Graph:
             last = ranked[ranks == as_count(neighbors, size, "neighbors")]
             reach[tails[last]] = matrix.data[last]
         kept = (tails != heads) & (matrix.data <= reach[tails])
-        edges, arcs = _edges_and_arcs(size, tails[kept], heads[kept])
+        edges, listed = _distinct_edges(size, _codes(size, tails[kept], heads[kept]))
         lengths = np.full(len(edges), np.inf)
         numbers = np.searchsorted(_keys(size, *edges.T), _keys(size, tails[kept], heads[kept]))
         np.minimum.at(lengths, numbers, matrix.data[kept])
-        return cls(size, edges, lengths, arcs)
+        return cls(size, edges, lengths, listed)
+
+    @cached_property
+    def arcs(self) -> Indices:
+        """(A, 2): a point, and the number of an edge to one of *its* neighbours, sorted by the point."""
+        numbers, sides = np.nonzero(self.listed)
+        tails = self.edges[numbers, sides]
+        return np.column_stack([tails, numbers])[np.argsort(tails, kind="stable")]
 
     def matrix(self, entries: Array | None = None) -> sparse.csr_array:
         """The upper triangle of an N × N matrix with one entry an edge: the lengths, by default."""
@@ -150,10 +164,9 @@ class Graph:
         entries = (np.tile([1.0, -1.0], count), self.edges.ravel(), 2 * np.arange(count + 1))
         return sparse.csr_array(entries, shape=(count, self.size))
 
-    @cached_property
-    def outflow(self) -> sparse.csc_array:
-        """Bᵀ, which takes a flow along the edges to the net flow out of each point."""
-        return self.incidence.T
+    def outflow(self, flow: Array) -> Array:
+        """Bᵀ flow: the net flow out of each point, (N, m), of a flow along the edges, (E, m)."""
+        return _outflow(self.size, self.edges, np.ascontiguousarray(flow))
 
     @cached_property
     def components(self) -> Indices:
@@ -173,18 +186,18 @@ class Graph:
             return self
         ends = self.sites[self.edges]
         apart = ends[:, 0] != ends[:, 1]
-        return Graph(int(self.sites.max()) + 1, ends[apart], self.lengths[apart], self.arcs[:0])
+        return Graph(int(self.sites.max()) + 1, ends[apart], self.lengths[apart], self.listed[apart])
 
     def at_points(self, weights: Array) -> Array:
         """Weights on the edges, shared between their ends and scaled to mean 1."""
-        totals = np.bincount(self.edges.ravel(), np.repeat(weights, 2), self.size)
+        totals = np.sum([np.bincount(ends, weights, self.size) for ends in self.edges.T], axis=0)
         return np.asarray(totals / totals.mean()) if totals.any() else np.ones(self.size)
 
     def slopes(self, values: Array) -> Array:
         """‖f_i - f_j‖ / d_ij on each edge. It is infinite where duplicates differ."""
-        rises = np.linalg.norm(self.incidence @ values.reshape(self.size, -1), axis=1)
+        rises = _differences(values.reshape(self.size, -1), self.edges)
         with np.errstate(divide="ignore"):
-            return np.asarray(np.divide(rises, self.lengths, out=np.zeros_like(rises), where=rises != 0))
+            return np.asarray(np.divide(rises, self.lengths, out=rises, where=rises != 0))
 
     def steepest(self, values: Array) -> tuple[Array, Indices]:
         """Each point's greatest squared slope to its neighbours, and that edge's number (-1 if it has none)."""
@@ -212,7 +225,7 @@ class Graph:
 
 def _require_memory(tree: Tree, neighbors: float, remedy: str) -> None:
     task = f"joining each of {len(tree):,} points to about {neighbors:,.0f} others"
-    memory.require(len(tree) * neighbors * (_ARC + 12 * tree.points.shape[1]), task, remedy)
+    memory.require(len(tree) * neighbors * _ARC, task, remedy)
 
 
 def _mean_count_within(tree: Tree, radius: float) -> float:
@@ -232,11 +245,57 @@ def _keys(size: int, tails: Indices, heads: Indices) -> Indices:
     return np.asarray(np.minimum(tails, heads).astype(np.intp) * size + np.maximum(tails, heads))
 
 
-def _edges_and_arcs(size: int, tails: Indices, heads: Indices) -> tuple[Indices, Indices]:
-    apart = np.flatnonzero(tails != heads)
-    apart = apart[np.argsort(tails[apart], kind="stable")]
-    keys, numbers = np.unique(_keys(size, tails[apart], heads[apart]), return_inverse=True)
-    return np.column_stack(np.divmod(keys, size)), np.column_stack([tails[apart], numbers])
+def _differences(rows: Array, edges: Indices) -> Array:
+    """Give ‖rows_i - rows_j‖ on each edge (i, j)."""
+    norms = np.empty(len(edges))
+
+    def measure(part: slice) -> None:
+        steps = rows.take(edges[part, 0], axis=0) - rows.take(edges[part, 1], axis=0)
+        norms[part] = np.sqrt(np.einsum("ij,ij->i", steps, steps))
+
+    map_blocks(measure, len(edges), 1 + _BLOCK // rows.shape[1])
+    return norms
+
+
+@compiled
+def _codes(size: int, tails: Indices, heads: Indices) -> Indices:
+    """Encode each arc, loops aside, as twice its edge's key, plus 1 if it leaves the edge's higher end."""
+    codes, count = np.empty(len(tails), np.intp), 0
+    for tail, head in zip(tails, heads):  # noqa: B905 (Numba's zip has no strict=)
+        codes[count] = 2 * (min(tail, head) * size + max(tail, head)) + (tail > head)
+        count += tail != head
+    return codes[:count]
+
+
+def _distinct_edges(size: int, codes: Indices) -> tuple[Indices, Mask]:
+    """Give a graph's ``edges`` and ``listed`` from the codes of its arcs, which are sorted in place."""
+    codes.sort()
+    return _decode(size, codes)
+
+
+@compiled
+def _decode(size: int, codes: Indices) -> tuple[Indices, Mask]:
+    count = 0
+    for arc in range(len(codes)):
+        count += arc == 0 or codes[arc] >> 1 != codes[arc - 1] >> 1
+    edges, listed = np.empty((count, 2), np.intp), np.zeros((count, 2), np.bool_)
+    edge, key = -1, -1
+    for code in codes:
+        if code >> 1 != key:
+            edge, key = edge + 1, code >> 1
+            edges[edge, 0], edges[edge, 1] = divmod(key, size)
+        listed[edge, code & 1] = True
+    return edges, listed
+
+
+@compiled
+def _outflow(size: int, edges: Indices, flow: Array) -> Array:
+    net = np.zeros((size, flow.shape[1]))
+    for edge in range(len(edges)):
+        for column in range(flow.shape[1]):
+            net[edges[edge, 0], column] += flow[edge, column]
+            net[edges[edge, 1], column] -= flow[edge, column]
+    return net
 
 
 @compiled

@@ -78,7 +78,7 @@ class HeatKernel:
         edges = tree.query_pairs(reach, output_type="ndarray")
         edges = edges[np.lexsort(edges.T[::-1])]
         lengths = np.linalg.norm(points[edges[:, 0]] - points[edges[:, 1]], axis=1)
-        return cls(Graph(len(points), edges, lengths, np.empty((0, 2), np.intp)), t)
+        return cls(Graph(len(points), edges, lengths, np.ones(edges.shape, bool)), t)
 
     def rebuilt(self, lam: Array) -> Pairs:
         """Rebuild the Laplacian with λ weighing each point in every sum of Definition 2, and give its pair sum.

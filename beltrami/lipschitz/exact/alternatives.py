@@ -88,12 +88,12 @@ def _certificate(program: AlternativeProgram, kind: Formulation, forest: Forest,
     np.add.at(flow, program.edges, parts)
     unmended = flow.copy()
     wanted = np.zeros_like(problem.y) if program.pinned else pulls[1]
-    forest.carry(problem.on_labelled(wanted) - graph.outflow @ flow, flow)
+    forest.carry(problem.on_labelled(wanted) - graph.outflow(flow), flow)
     edges, first = np.unique(program.edges, return_index=True)
     parts[first] += (flow - unmended)[edges]
     slopes = program.slopes
     costs = np.bincount(slopes.groups, graph.lengths[program.edges] * np.linalg.norm(parts, axis=1))
-    sources = (graph.outflow @ flow)[problem.labelled]
+    sources = graph.outflow(flow)[problem.labelled]
     sizes = np.linalg.norm(sources, axis=1)
     power = power_of(problem)
     if kind.loss_bound == POINTWISE:

@@ -31,7 +31,7 @@ class Certificate(Record):
     def of(cls, problem: Problem, flow: Array | None) -> "Certificate":
         graph = problem.graph
         flow = np.zeros((len(graph.edges), problem.y.shape[1])) if flow is None else flow
-        sources = (graph.outflow @ flow)[problem.labelled]
+        sources = graph.outflow(flow)[problem.labelled]
         cost = float(graph.lengths @ np.linalg.norm(flow, axis=1))
         return cls(graph.edges, graph.lengths, flow, cost, problem.loss_function.dual(sources, problem.y))
 

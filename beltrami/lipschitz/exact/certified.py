@@ -13,13 +13,17 @@ from beltrami.lipschitz import losses
 from beltrami.lipschitz.exact import alternatives, interior_point
 from beltrami.lipschitz.exact.certificate import Certificate
 from beltrami.lipschitz.exact.flows import FlowMender
+from beltrami.lipschitz.exact.pairs import Pairs
 from beltrami.lipschitz.exact.program import Program
-from beltrami.lipschitz.exact.shortest_paths import BetweenLabels
+from beltrami.lipschitz.exact.shortest_paths import Paths
 from beltrami.lipschitz.exact.stopping import Goal, Progress, ending
 from beltrami.lipschitz.formulation import MEAN, POINTWISE, Formulation
 from beltrami.lipschitz.graph import Graph
 from beltrami.lipschitz.problem import Problem
 from beltrami.lipschitz.solution import History, Snapshot, Solution, flat_solution
+
+_MOST_LABELLED = 0.25  # of the points. Above it, one solve on the graph costs less than some ten on pairs
+_ROUND_GAP = 0.01  # the tolerance of a round on pairs, as a share of the excess slope that the last one left
 
 
 def least_lipschitz(
@@ -90,16 +94,13 @@ def solve(
         return alternatives.solve(problem, kind, epsilon, lipschitz, tolerance, max_steps)
     if problem.loss(problem.flattest) <= max(epsilon or 0, problem.least_loss * (1 + 1e-14)):
         return flat_solution(problem)
-    reduction = BetweenLabels(problem) if BetweenLabels.pays(problem) else None
-    smaller = _without_tiny_edges(problem if reduction is None else reduction.problem, epsilon)
     with serial_blas():
-        values, flow, history = _descend(
-            Program(smaller, epsilon, lipschitz), epsilon, lipschitz, tolerance, max_steps
-        )
-    lam = np.asarray(history[-1].lam)
-    if reduction is not None:
-        values, flow = reduction.extend(values), reduction.route(flow)
-        lam = problem.graph.at_points(problem.graph.lengths * np.linalg.norm(flow, axis=1))
+        if _pairs_pay(problem, epsilon):
+            values, flow, history = _descend_on_pairs(problem, epsilon, lipschitz, tolerance, max_steps)
+            lam = problem.graph.at_points(problem.graph.lengths * np.abs(flow[:, 0]))
+        else:
+            values, flow, history = _descend(problem, epsilon, lipschitz, tolerance, max_steps)
+            lam = np.asarray(history[-1].lam)
     proof = Certificate.of(problem, flow)
     loss = problem.loss(values)
     constant = problem.graph.lipschitz(values)
@@ -119,13 +120,43 @@ def solve(
     )
 
 
-def _without_tiny_edges(problem: Problem, epsilon: float | None) -> Problem:
-    """Treats near-duplicates as duplicates, since their 1/d² would drown every other entry of a matrix.
+def _pairs_pay(problem: Problem, epsilon: float | None) -> bool:
+    """Tell whether to solve on pairs of labels, which must be scalar. To interpolate on them is always cheap."""
+    count, outputs = problem.y.shape
+    return outputs == 1 and (count <= _MOST_LABELLED * problem.graph.size or epsilon == problem.least_loss)
+
+
+def _descend_on_pairs(
+    problem: Problem, epsilon: float | None, limit: float | None, tolerance: float, max_steps: int
+) -> tuple[Array, Array, list[Snapshot]]:
+    """Solve by constraint generation: on some pairs of labels, and again with the paths that came out too steep.
+
+    When no path is too steep, the values extend to the graph with the same constant, and the flow between the
+    pairs is a flow along their paths with the same cost. The history is that of the last round.
+    """
+    problem = _without_tiny_edges(
+        problem, epsilon, 1e-7
+    )  # rounding in the extension would decide their slopes
+    pairs = Pairs.nearest(Paths(problem.graph), problem.labelled)
+    allowed = max(tolerance, _ROUND_GAP)
+    while True:
+        relaxed = Problem(pairs.graph, problem.y, problem.loss_function)
+        values, flow, history = _descend(relaxed, epsilon, limit, allowed, max_steps)
+        constant = pairs.graph.lipschitz(values) or 1e-100
+        more = pairs.with_steeper(values[:, 0], constant)
+        excess = more.graph.lipschitz(values) / constant - 1
+        if excess < 1e-12 and allowed == tolerance:
+            return pairs.extend(values), pairs.routes.T @ flow, history
+        pairs, allowed = more, max(tolerance, min(allowed, _ROUND_GAP * excess))
+
+
+def _without_tiny_edges(problem: Problem, epsilon: float | None, share: float) -> Problem:
+    """Treat points as duplicates if they are nearer than this share of a long edge, and the loss allows it.
 
     The answer is feasible for the true lengths, and its certificate is reckoned with them.
     """
     lengths = problem.graph.lengths
-    tiny = (lengths > 0) & (lengths < 1e-5 * np.quantile(lengths, 0.9))
+    tiny = (lengths > 0) & (lengths < share * np.quantile(lengths, 0.9))
     if not tiny.any():
         return problem
     graph = replace(problem.graph, lengths=np.where(tiny, 0, lengths))
@@ -135,10 +166,11 @@ def _without_tiny_edges(problem: Problem, epsilon: float | None) -> Problem:
 
 
 def _descend(
-    program: Program, epsilon: float | None, limit: float | None, tolerance: float, max_steps: int
+    problem: Problem, epsilon: float | None, limit: float | None, tolerance: float, max_steps: int
 ) -> tuple[Array, Array, list[Snapshot]]:
     """Give the values and the flow with the least gap between them, and the history."""
-    problem = program.problem
+    problem = _without_tiny_edges(problem, epsilon, 1e-5)  # their 1/d² would drown a matrix's other entries
+    program = Program(problem, epsilon, limit)
     graph = problem.graph
     goal = Goal(epsilon, limit, problem.loss(problem.flattest))
     mend = FlowMender(program)

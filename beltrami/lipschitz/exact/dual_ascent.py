@@ -101,7 +101,7 @@ class _Bounds:
     def offer_flow(self, flow: Array, sources: Array) -> None:
         problem = self._problem
         wanted = sources - problem.loss_function.gradient(problem.closest[problem.labelled], problem.y)
-        self._forest.carry(problem.on_labelled(wanted) - problem.graph.outflow @ flow, flow)
+        self._forest.carry(problem.on_labelled(wanted) - problem.graph.outflow(flow), flow)
         self.proof = max(
             self.proof, Certificate.of(problem, flow), key=lambda c: c.least_lipschitz(self._epsilon)
         )

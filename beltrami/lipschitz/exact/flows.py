@@ -26,22 +26,22 @@ class FlowMender:
         flow[program.active] = -state.z[1:, :edges].T / (state.mu * graph.lengths[program.active, None])
         if program.pinned:  # the bound holds in the limit of a small flow
             steepest = np.abs(loss.gradient(problem.flattest[problem.labelled], problem.y)).max()
-            flow *= 1e-8 * steepest / np.abs(graph.outflow @ flow).max()
+            flow *= 1e-8 * steepest / np.abs(graph.outflow(flow)).max()
         wanted = (
             state.z[1:, edges:].T / state.mu if state.z.shape[1] > edges else -loss.gradient(f, problem.y)
         )
         self._carry(self._to_labels, wanted, flow)
         if isinstance(loss, Absolute):
-            flow /= max(1, len(f) * np.linalg.norm(graph.outflow @ flow, axis=1).max())
+            flow /= max(1, len(f) * np.linalg.norm(graph.outflow(flow), axis=1).max())
         if isinstance(loss, Logistic):
-            implied = loss.logits(problem.y - len(f) * (graph.outflow @ flow)[problem.labelled])
+            implied = loss.logits(problem.y - len(f) * graph.outflow(flow)[problem.labelled])
             if program.outputs > 1:
                 flow -= flow.mean(axis=1, keepdims=True)
             self._carry(self._to_components, -loss.gradient(self._recentred(implied), problem.y), flow)
         return flow
 
     def _carry(self, forest: Forest, wanted: Array, flow: Array) -> None:
-        forest.carry(self._problem.on_labelled(wanted) - self._graph.outflow @ flow, flow)
+        forest.carry(self._problem.on_labelled(wanted) - self._graph.outflow(flow), flow)
 
     @cached_property
     def _to_components(self) -> Forest:
