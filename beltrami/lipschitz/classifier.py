@@ -27,6 +27,7 @@ class LipschitzClassifier(ClassifierMixin, LipschitzEstimator):  # type: ignore[
     The arguments are those of ``LipschitzRegressor``, and:
 
     Args:
+        epsilon: By default the loss of the labels' noise, plus 5% of the way from there to that of a constant.
         loss: "logistic", "squared" or "absolute". Two classes have one score, which the last two losses fit
             to ∓1. More classes have one each, fitted to 0 or 1. The solver "extension", which is the quick
             one for many classes, extends those same targets, and gives no probabilities.

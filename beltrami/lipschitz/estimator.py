@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.spatial import KDTree
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, is_regressor
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from beltrami._core import checks
@@ -31,13 +31,16 @@ from beltrami.lipschitz.models.learner import Model
 from beltrami.lipschitz.models.linear import PolynomialBasis, RadialBasis
 from beltrami.lipschitz.models.network import TanhNetwork
 from beltrami.lipschitz.models.point_values import PointValues
+from beltrami.lipschitz.noise import LabelNoise
 from beltrami.lipschitz.problem import Problem
 from beltrami.lipschitz.settings import BASELINES, CONSTRAINED, Settings
 from beltrami.lipschitz.solution import Solution
 from beltrami.lipschitz.training import Training, train
 
 SOLVERS = ("auto", "certified", "dual-ascent", "extension", *CONSTRAINED, *BASELINES)
-_ALLOWED = 0.05  # of the way from the least loss to a constant's: the default ε
+# A trained model cannot interpolate, and class scores need not. Their default ε goes this share of the way on from
+# the noise's loss to that of a constant.
+_SLACK = 0.05
 _MODELS = {"polynomial": PolynomialBasis(), "radial": RadialBasis(), "network": TanhNetwork()}
 
 
@@ -177,15 +180,22 @@ class LipschitzEstimator(Settings, BaseEstimator):  # type: ignore[misc]
             return None
         if self.epsilon is not None:
             return problem.reachable(self.epsilon)
-        kind = self._formulation
-        least = kind.loss(problem, kind.closest(problem))
         if solver == "extension":
-            return least
-        if not kind.is_default:
-            return least + _ALLOWED * (kind.loss(problem, kind.flattest(problem)) - least)
+            return self._formulation.loss(problem, self._formulation.closest(problem))
+        return self._default_epsilon(problem, solver)
+
+    def _default_epsilon(self, problem: Problem, solver: str) -> float:
+        """Allow the loss that the labels' noise alone would cause, which is Morozov's discrepancy principle."""
+        kind, noise = self._formulation, LabelNoise(problem)
         # A model is one function across all components, so the loss to improve on is that of one constant.
-        flat = problem.constant_loss
-        return least + max(_ALLOWED * (flat - least), 1e-12 * flat, 1e-300)
+        flat = problem.constant_loss if kind.is_default else kind.loss(problem, kind.flattest(problem))
+        if self.loss == "logistic":
+            of_noise = problem.least_loss + noise.share * (flat - problem.least_loss)
+        else:
+            of_noise = kind.loss(problem, kind.closest(problem) - noise.residuals())
+        may_interpolate = is_regressor(self) and solver in ("certified", "dual-ascent")
+        slack = 0.0 if may_interpolate else _SLACK * (flat - of_noise)
+        return of_noise + max(slack, certified.NEGLIGIBLE_LOSS * flat, 1e-300)
 
     def _model(self) -> Model:
         if self.model is None or isinstance(self.model, Model):

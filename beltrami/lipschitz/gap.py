@@ -31,8 +31,9 @@ class Gap(NamedTuple):
 
 def affordable(problem: Problem, evaluations: int) -> bool:
     """Tell whether the bound costs no more than about as much as training that evaluated so many points."""
-    unknowns = problem.graph.size * problem.y.shape[1]
-    if unknowns <= _SMALL or (problem.y.shape[1] == 1 and len(problem.y) <= _SMALL):
+    count, outputs = problem.y.shape
+    unknowns = count if certified.works_on_pairs(problem, None) else problem.graph.size * outputs
+    if unknowns <= _SMALL:
         return True
     return bool(unknowns <= _DENSE and _WORK * unknowns**1.5 <= evaluations)
 

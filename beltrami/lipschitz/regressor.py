@@ -21,8 +21,9 @@ class LipschitzRegressor(RegressorMixin, LipschitzEstimator):  # type: ignore[mi
     "Learning Globally Smooth Functions on Manifolds".
 
     Args:
-        epsilon: The mean loss allowed. By default the least that can be had, plus 5% of the way from there to
-            the loss of the best constant.
+        epsilon: The mean loss allowed. By default it is that of the labels' noise, which is estimated from the
+            differences between neighbouring labels. A trained model cannot interpolate, so its default goes
+            5% of the way on from there to the loss of the best constant.
         lipschitz: Instead, ask for the least loss under this constant.
         loss: "squared" or "absolute", both of the Euclidean norm.
         neighbors: Join each point to so many others; about 4.5 ln N by default.

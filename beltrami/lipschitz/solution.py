@@ -33,8 +33,11 @@ class Snapshot(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class History(Record):
-    """The state at the steps in ``step``, one row each. ``lam`` is in single precision, and covers the
-    labelled points alone where a solver worked on those alone."""
+    """The state at the steps in ``step``, one row each. ``lam`` is in single precision.
+
+    Where the certified solver works on pairs of labels, these are the steps of its last round: ``lipschitz`` is
+    the greatest slope over those pairs, and ``lam`` covers the labelled points alone.
+    """
 
     step: Indices
     loss: Array

@@ -84,6 +84,45 @@ def test_the_certificate_can_be_checked_in_numpy(stride, epsilon):
     assert np.mean((found.values - y)[known] ** 2) <= epsilon * (1 + 1e-12)
 
 
+def clouds():
+    """Inputs whose shortest paths tie, pass through duplicates, or do not exist."""
+    rng, sphere = np.random.default_rng(0), bt.Sphere().sample(600, rng=0).points
+    return {
+        "sphere": sphere,
+        "grid": rng.permutation(np.indices((25, 24)).reshape(2, -1).T / 12),
+        "duplicates": sphere[rng.integers(250, size=600)],
+        "two parts": sphere + 9 * (np.arange(600) % 2)[:, None],
+    }
+
+
+@pytest.mark.parametrize("cloud", clouds())
+@pytest.mark.parametrize(("loss", "epsilon"), [("squared", 0.03), ("absolute", 0.12), ("logistic", 0.2)])
+def test_generated_pairs_give_the_optimum_over_all_pairs(cloud, loss, epsilon):
+    points = clouds()[cloud]
+    graph, y = bt.Graph.from_points(points, 8), np.full(600, np.nan)
+    y[:70] = np.sin(2 * points[:70, 0]) + 0.1 * np.random.default_rng(1).standard_normal(70)
+    if loss == "logistic":
+        y[:70] = y[:70] > 0
+    distances = csgraph.dijkstra(graph.matrix(), directed=False, indices=range(70))[:, :70]
+    all_pairs = bt.Graph.from_distances(distances)
+    found = bt.least_lipschitz(graph, y, epsilon, loss=loss)
+    assert found.status == "converged"
+    assert found.loss <= epsilon * (1 + 1e-12)
+    assert found.lipschitz == pytest.approx(by_cvxpy(all_pairs, y[:70], loss, epsilon), rel=1e-5)
+    limit = found.lipschitz / 2
+    reverse = bt.least_loss(graph, y, limit, loss=loss)
+    assert reverse.lipschitz <= limit * (1 + 1e-12)
+    assert reverse.loss == pytest.approx(by_cvxpy(all_pairs, y[:70], loss, lipschitz=limit), rel=1e-5)
+
+
+def test_interpolation_is_certified_where_the_steepest_labels_are_very_close():
+    x = np.random.default_rng(0).random(3000)
+    known = np.sort(x[:1500])
+    found = bt.least_lipschitz(bt.Graph.from_points(x[:, None]), np.r_[np.sin(x[:1500]), [np.nan] * 1500], 0)
+    assert found.status == "converged"
+    assert found.lower_bound == pytest.approx(np.max(np.diff(np.sin(known)) / np.diff(known)))
+
+
 def test_interpolation_is_mcshanes():
     points = bt.Torus().sample(500, rng=0).points
     graph, y = bt.Graph.from_points(points), np.where(np.arange(500) < 120, points[:, 0] ** 2, np.nan)

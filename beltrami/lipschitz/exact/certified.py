@@ -22,6 +22,7 @@ from beltrami.lipschitz.graph import Graph
 from beltrami.lipschitz.problem import Problem
 from beltrami.lipschitz.solution import History, Snapshot, Solution, flat_solution
 
+NEGLIGIBLE_LOSS = 1e-12  # of a constant's loss: room for near-duplicates whose labels differ by rounding
 _MOST_LABELLED = 0.25  # of the points. Above it, one solve on the graph costs less than some ten on pairs
 _ROUND_GAP = 0.01  # the tolerance of a round on pairs, as a share of the excess slope that the last one left
 
@@ -95,7 +96,7 @@ def solve(
     if problem.loss(problem.flattest) <= max(epsilon or 0, problem.least_loss * (1 + 1e-14)):
         return flat_solution(problem)
     with serial_blas():
-        if _pairs_pay(problem, epsilon):
+        if works_on_pairs(problem, epsilon):
             values, flow, history = _descend_on_pairs(problem, epsilon, lipschitz, tolerance, max_steps)
             lam = problem.graph.at_points(problem.graph.lengths * np.abs(flow[:, 0]))
         else:
@@ -120,10 +121,17 @@ def solve(
     )
 
 
-def _pairs_pay(problem: Problem, epsilon: float | None) -> bool:
-    """Tell whether to solve on pairs of labels, which must be scalar. To interpolate on them is always cheap."""
+def works_on_pairs(problem: Problem, epsilon: float | None) -> bool:
+    """Tell whether the unknowns are the values at the labels alone, which must be scalar.
+
+    That pays if the labels are few, or if they are to be interpolated, which takes only a round or two.
+    """
     count, outputs = problem.y.shape
-    return outputs == 1 and (count <= _MOST_LABELLED * problem.graph.size or epsilon == problem.least_loss)
+    interpolating = problem.least_loss + 2 * NEGLIGIBLE_LOSS * problem.constant_loss
+    is_quick = count <= _MOST_LABELLED * problem.graph.size or (
+        epsilon is not None and epsilon <= interpolating
+    )
+    return bool(outputs == 1 and is_quick)
 
 
 def _descend_on_pairs(
@@ -169,7 +177,7 @@ def _descend(
     problem: Problem, epsilon: float | None, limit: float | None, tolerance: float, max_steps: int
 ) -> tuple[Array, Array, list[Snapshot]]:
     """Give the values and the flow with the least gap between them, and the history."""
-    problem = _without_tiny_edges(problem, epsilon, 1e-5)  # their 1/d² would drown a matrix's other entries
+    problem = _without_tiny_edges(problem, epsilon, 1e-6)  # their 1/d² would drown a matrix's other entries
     program = Program(problem, epsilon, limit)
     graph = problem.graph
     goal = Goal(epsilon, limit, problem.loss(problem.flattest))

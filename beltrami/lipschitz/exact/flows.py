@@ -26,7 +26,8 @@ class FlowMender:
         flow[program.active] = -state.z[1:, :edges].T / (state.mu * graph.lengths[program.active, None])
         if program.pinned:  # the bound holds in the limit of a small flow
             steepest = np.abs(loss.gradient(problem.flattest[problem.labelled], problem.y)).max()
-            flow *= 1e-8 * steepest / np.abs(graph.outflow(flow)).max()
+            small = 1e-8 if program.target else 1e-20  # it has to outweigh the rounding of a positive ε
+            flow *= small * steepest / np.abs(graph.outflow(flow)).max()
         wanted = (
             state.z[1:, edges:].T / state.mu if state.z.shape[1] > edges else -loss.gradient(f, problem.y)
         )

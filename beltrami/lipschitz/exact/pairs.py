@@ -1,7 +1,7 @@
 """Pairs of labelled points, joined by paths in the graph.
 
 Scalar values at the labels extend to an L-Lipschitz function if and only if no path between two of them is steeper
-than L (McShane). Few paths ever come near that slope, so the certified solver needs only those that it has found to.
+than L (McShane). Few paths ever come near that slope, so the certified solver collects them as it meets them.
 """
 
 from dataclasses import dataclass

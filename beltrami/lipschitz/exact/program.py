@@ -25,6 +25,7 @@ class Program(ConeProgram):
             epsilon = max(epsilon, least * (1 + 1e-9))  # duplicates that disagree have many medians to pin to
         self.pinned = epsilon is not None and epsilon - least <= 1e-14 * problem.loss(flat)
         self.exponential = isinstance(problem.loss_function, Logistic)
+        self.target = epsilon
         self.epsilon = None if self.pinned else epsilon
         self._base, self._spread = problem.closest if self.pinned else flat, problem.spread
         if self.pinned:

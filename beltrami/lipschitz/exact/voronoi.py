@@ -1,4 +1,4 @@
-"""Voronoi cells in a graph, which tell in one search which sources are neighbours (Mehlhorn)."""
+"""Voronoi cells in a graph, which tell in one search which sources are neighbours."""
 
 import numpy as np
 from scipy import sparse
@@ -68,7 +68,7 @@ def shortest_of_each(ends: Indices, lengths: Array) -> Indices:
     """Give the row of the shortest path between each distinct pair of ends, in the order of the pairs."""
     keys = ends[:, 0] * (ends.max(initial=0) + 1) + ends[:, 1]
     order = np.lexsort([lengths, keys])
-    return order[np.diff(keys[order], prepend=-1) > 0]
+    return np.asarray(order[np.diff(keys[order], prepend=-1) > 0])
 
 
 @compiled
