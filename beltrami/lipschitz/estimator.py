@@ -35,7 +35,7 @@ from beltrami.lipschitz.noise import LabelNoise
 from beltrami.lipschitz.problem import Problem
 from beltrami.lipschitz.settings import BASELINES, CONSTRAINED, Settings
 from beltrami.lipschitz.solution import Solution
-from beltrami.lipschitz.training import Training, train
+from beltrami.lipschitz.training import Training, least_loss_of_model, train
 
 SOLVERS = ("auto", "certified", "dual-ascent", "extension", *CONSTRAINED, *BASELINES)
 # A trained model cannot interpolate, and class scores need not. Their default ε goes this share of the way on from
@@ -93,6 +93,10 @@ class LipschitzEstimator(Settings, BaseEstimator):  # type: ignore[misc]
             own_graph = graph is not None or self.metric != "euclidean"
             rng = checks.as_generator(self.random_state)
             lagrangian = Lagrangian(problem, X, self._model(), solver, self, own_graph, rng)
+            if epsilon is not None and self.epsilon is None:
+                least = least_loss_of_model(lagrangian)
+                if least >= epsilon:
+                    epsilon = least + _SLACK * max(problem.constant_loss - least, 0)
             result = train(lagrangian, epsilon, self.lipschitz)
         self.__dict__.pop("_proof", None)
         first = np.unique(links.sites, return_index=True)[1]  # duplicates do not use up neighbours

@@ -223,14 +223,20 @@ def _least_stretch(problem: Problem, values: Array, pivot: Array, epsilon: float
     return None if enough is None else float(optimize.brentq(excess, 0, enough))
 
 
-def _refuse_unreachable(lagrangian: Lagrangian, epsilon: float) -> None:
+def least_loss_of_model(lagrangian: Lagrangian) -> float:
+    """Give the least squared loss of a model that is linear in its parameters, and 0 where it is not known."""
     problem, learner = lagrangian.problem, lagrangian.learner
+    if not (isinstance(learner, LinearLearner) and isinstance(problem.loss_function, Squared)):
+        return 0.0
+    design = learner.design[problem.labelled]
+    return problem.loss_function(design @ np.linalg.lstsq(design, problem.y)[0], problem.y)
+
+
+def _refuse_unreachable(lagrangian: Lagrangian, epsilon: float) -> None:
     if epsilon == 0:
         raise InputError("primal steps cannot reach epsilon = 0; use a positive one, or the certified solver")
-    if isinstance(learner, LinearLearner) and isinstance(problem.loss_function, Squared):
-        design = learner.design[problem.labelled]
-        least = problem.loss_function(design @ np.linalg.lstsq(design, problem.y)[0], problem.y)
-        if least > epsilon:
-            raise InputError(
-                f"epsilon = {epsilon:g} cannot be reached: the least loss that this basis can have is {least:.6g}"
-            )
+    least = least_loss_of_model(lagrangian)
+    if least > epsilon:
+        raise InputError(
+            f"epsilon = {epsilon:g} cannot be reached: the least loss that this basis can have is {least:.6g}"
+        )

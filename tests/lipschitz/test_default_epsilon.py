@@ -76,6 +76,14 @@ def test_points_that_differ_by_rounding_do_not_set_the_constant():
     )
 
 
+def test_a_small_basis_gets_a_default_that_it_can_reach():
+    design = np.column_stack([np.ones(200), X[:200]])
+    least = np.linalg.lstsq(design, SMOOTH[:200])[1][0] / 200
+    model = fitted(SMOOTH[:200], 200, X[:200], model=bt.PolynomialBasis(1), certify=False)
+    assert model.status_ == "converged"
+    assert model.epsilon_ == pytest.approx(0.95 * least + 0.05 * SMOOTH[:200].var())
+
+
 @pytest.mark.parametrize("loss", ["logistic", "squared"])
 def test_a_classifier_does_not_learn_flipped_labels(loss):
     truth = (X[:, 2] > 0).astype(int)
