@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from beltrami._core.errors import silenced
 from beltrami.lipschitz.exact import certified
-from beltrami.lipschitz.exact.shortest_paths import BetweenLabels
 from beltrami.lipschitz.problem import Problem
 
 FAR = 0.1  # models that train well on the closed forms end 1% to 7% above the bound
@@ -32,8 +31,9 @@ class Gap(NamedTuple):
 
 def affordable(problem: Problem, evaluations: int) -> bool:
     """Tell whether the bound costs no more than about as much as training that evaluated so many points."""
-    unknowns = problem.graph.size * problem.y.shape[1]
-    if unknowns <= _SMALL or BetweenLabels.pays(problem):
+    count, outputs = problem.y.shape
+    unknowns = count if certified.works_on_pairs(problem, None) else problem.graph.size * outputs
+    if unknowns <= _SMALL:
         return True
     return bool(unknowns <= _DENSE and _WORK * unknowns**1.5 <= evaluations)
 
