@@ -151,9 +151,12 @@ class _Choice:
             free = replace(fitter, intercept=step > 0 if self.intercept is None else self.intercept)
             return Width.of(free, round(fitter.neighbors * ratio**step), self.partitions)
 
+        thickness: dict[int, float] = {}
+
         @cache
         def laplacians(step: int) -> Array:
             estimates, figures = trials.run(at(step).fitter)
+            thickness[step] = validity.typical_thickness(figures)
             # No width mends a crease or a second sheet, so they have no say.
             is_rough = validity.is_rough(figures[MISFIT], figures[REACH], _noise(figures))
             if is_rough.any() and not is_terraced():
@@ -162,6 +165,13 @@ class _Choice:
 
         # Without noise the change stays level for many steps, each twice as dear, so it has to keep falling.
         changes = walk(laplacians, 0, highest, rise=0.9)
+        # Widening thins a fit's noise. A thick fit that widening has made thicker has outgrown the shape.
+        thinnest = min(changes, key=thickness.__getitem__)
+        changes = {
+            step: change
+            for step, change in changes.items()
+            if step <= thinnest or thickness[step] < validity.PLAUSIBLE
+        }
         best = min(changes, key=lambda step: changes[step] * (_WORTH_IT if step == 0 else 1))
         chosen = narrowest
         if best:

@@ -143,7 +143,8 @@ class _Contest:
             for halvings in range(1, math.ceil(math.log2(width.neighbors / least)) + 1):
                 yield Width.of(fitter, max(width.neighbors >> halvings, least), partitions).fitter
         else:
-            yield from (fitter.widened(factor) for factor in _WIDER)
+            power = 2 if fitter.dim == 1 else 1  # on a curve there is no way round a gap
+            yield from (fitter.widened(factor**power) for factor in _WIDER)
 
     def _doublings(self, width: Width, partitions: Partitions) -> Iterator[tuple[bool, list[Fitter]]]:
         """A whole ball helps only where there is more noise than elsewhere, so it is tried only with an intercept."""

@@ -12,9 +12,7 @@ from beltrami.estimators.targets import Targets
 
 Entries = Callable[[Stencils], Array]  # (total, height), or (total,) for one row a target
 
-_DAMPING = (
-    0.25  # of the sum of the sizes of a row's weights, which bounds its response to any values of unit size
-)
+_DAMPING = 0.1  # of the sum of the sizes of a row's weights; half as much was enough on noisy spheres
 
 
 def damped_laplacian(found: Stencils) -> Array:

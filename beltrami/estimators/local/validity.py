@@ -76,6 +76,12 @@ def is_rough(misfits: Array, reaches: Array, noise: float) -> Mask:
     return _roughness(misfits, reaches, noise) > VALID
 
 
+def typical_thickness(figures: Array) -> float:
+    """Give the median of the misfit over the reach, which is infinite if there are no fits."""
+    made = figures[:, np.isfinite(figures[REACH])]
+    return float(np.median(made[MISFIT] / made[REACH])) if made.size else np.inf
+
+
 def instability(found: Stencils) -> Array:
     """Give the factor by which each row of the Laplacian falls short of a dominant own weight: 1 if it has one."""
     return np.asarray(_DOMINANT / np.clip(found.figures[DOMINANCE], _DOMINANT / _UNSTABLE, _DOMINANT))
