@@ -131,8 +131,9 @@ def _flaws(body: Tree, sampling: Sampling, gauge: Gauge | None, piled: Mask, mes
     rows = body.order[flaws.any(axis=0)[body.order]]
     if len(rows):
         noise = 0 if gauge is None else 2 * gauge.deviation
+        reach = sampling.spacing * sampling.neighbors ** (1 / sampling.dim)
         doubts = np.full(len(body), np.inf)
-        doubts[rows] = least_doubts(body, rows, sampling.dim, sampling.neighbors, noise)
+        doubts[rows] = least_doubts(body, rows, sampling.dim, sampling.neighbors, noise, reach)
         flaws[:, (doubts <= VALID) | majority(body, _JURY, doubts <= PLAUSIBLE, rows)] = False
     return flaws
 

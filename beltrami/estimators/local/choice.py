@@ -13,7 +13,7 @@ from beltrami.estimators.flaws.sheets import are_terraces
 from beltrami.estimators.local import validity
 from beltrami.estimators.local.fits import Fits, Width
 from beltrami.estimators.local.fitter import Fitter
-from beltrami.estimators.local.stencils import MISFIT, REACH
+from beltrami.estimators.local.stencils import MISFIT
 from beltrami.estimators.probes import Waves, probe_rows
 from beltrami.estimators.search.cells import Partitions
 from beltrami.estimators.search.components import components
@@ -99,7 +99,7 @@ def choose(
     widths, parts = [width], None
     # Only noise calls for another width. A part with noise either widens the whole, or is too rough to have a say.
     figures = Trials.of(points, body.probes, fitter.dim, values).run(narrowest.fitter)[1]
-    if width.neighbors > narrowest.neighbors or validity.is_rough(figures[MISFIT], figures[REACH], 0).any():
+    if width.neighbors > narrowest.neighbors or validity.is_rough(figures, 0).any():
         labels = components(fitter.tree, narrowest.neighbors // 2)
         sizes = np.bincount(labels)[:_MOST_PARTS]
         numbers = np.zeros(labels.max() + 1, np.intp)
@@ -135,7 +135,8 @@ class _Choice:
     def narrowest(self, probes: Indices, size: int) -> Width:
         """Give the narrowest fit that spans the plane at most probes: across scan lines, or beyond clusters."""
         count = validity.spanning_count(self.fitter, probes, size // 4) or self.fitter.neighbors
-        return Width(replace(self.fitter, neighbors=count), count)
+        fitter = replace(self.fitter, neighbors=count)
+        return Width(fitter, count, reach=self.body.shape.spacing * count ** (1 / fitter.dim))
 
     def swept(self, narrowest: Width, probes: Indices, size: int) -> tuple[Width, Sweep | None]:
         """Widen a fit for as long as noise calls for it, on a part of this size."""
@@ -158,7 +159,7 @@ class _Choice:
             estimates, figures = trials.run(at(step).fitter)
             thickness[step] = validity.typical_thickness(figures)
             # No width mends a crease or a second sheet, so they have no say.
-            is_rough = validity.is_rough(figures[MISFIT], figures[REACH], _noise(figures))
+            is_rough = validity.is_rough(figures, _noise(figures))
             if is_rough.any() and not is_terraced():
                 estimates[is_rough & ~np.isnan(estimates[:, 0])] = NO_SAY
             return estimates
@@ -167,17 +168,16 @@ class _Choice:
         changes = walk(laplacians, 0, highest, rise=0.9)
         # Widening thins a fit's noise. A thick fit that widening has made thicker has outgrown the shape.
         thinnest = min(changes, key=thickness.__getitem__)
+        limit = max(validity.PLAUSIBLE, thickness[thinnest] / _WORTH_IT)
         changes = {
-            step: change
-            for step, change in changes.items()
-            if step <= thinnest or thickness[step] < validity.PLAUSIBLE
+            step: change for step, change in changes.items() if step <= thinnest or thickness[step] < limit
         }
         best = min(changes, key=lambda step: changes[step] * (_WORTH_IT if step == 0 else 1))
         chosen = narrowest
         if best:
             chosen = at(best + vertex(changes) + math.log(_BEYOND, ratio))
             noise = _noise(trials.run(chosen.fitter)[1], 0.95 if is_terraced() else 0.25)
-            chosen = replace(chosen, noise=noise)
+            chosen = replace(chosen, noise=noise, reach=narrowest.reach)
         floor = _NEGLIGIBLE * float(np.linalg.norm(trials.at(probes).std(axis=0))) / self.body.shape.radius**2
         caveat = unsettled(laplacians, changes, highest, _ORDINARY, size, floor)
         counts = np.array([round(fitter.neighbors * ratio**step) for step in changes], float)

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from beltrami._core.arrays import Array, Indices, Mask
+from beltrami._core.arrays import Array, Indices
 from beltrami._core.machine.threads import map_blocks
 from beltrami.estimators.local import validity
 from beltrami.estimators.local.fitter import Fitter, Stencils, neighbors_without_noise, terms
-from beltrami.estimators.local.validity import HOPELESS, MAX_NEIGHBORS, VALID
+from beltrami.estimators.local.stencils import REACH
+from beltrami.estimators.local.validity import HOPELESS, MAX_NEIGHBORS, PLAUSIBLE, VALID
 from beltrami.estimators.search.cells import Partitions
 from beltrami.estimators.search.tree import Tree
 from beltrami.estimators.targets import Targets
@@ -24,6 +25,7 @@ _WIDER = (1.2, 1.5, 2, 3)  # times the neighbours, in search of a stable fit
 _BETTER = (
     0.8  # a fit that is not valid has to cut the doubt to this fraction, to replace one that came before it
 )
+_CLUSTER = 0.25  # of the typical reach. A fit that reaches less far may lie within a cluster, and says nothing of wider ones
 _PATIENCE = 2  # doublings that do not help, after which a fit whose points span the plane widens no further
 _SEARCHED = (
     10_000_000  # neighbours in all, beyond which the search for a manifold through many points is cut short
@@ -37,6 +39,7 @@ class Width:
     fitter: Fitter
     neighbors: int  # the number of points that it covers, which its cells may hold between them
     noise: float = 0.0
+    reach: float = 0.0  # that is typical of the narrowest fit
 
     @classmethod
     def of(cls, fitter: Fitter, neighbors: int, partitions: Partitions) -> "Width":
@@ -87,12 +90,17 @@ class Fits:
         return contest.doubts
 
 
-def least_doubts(tree: Tree, rows: Indices, dim: int, neighbors: int, noise: float = 0.0) -> Array:
+def least_doubts(
+    tree: Tree, rows: Indices, dim: int, neighbors: int, noise: float = 0.0, reach: float = 0.0
+) -> Array:
     """Give the doubt of the best quadratic fit at each of some samples, starting from so many neighbours."""
     fitter = Fitter(tree, dim, 2, max(neighbors, neighbors_without_noise(dim, 2)))
     most = min(max(_SEARCHED // (1 + len(rows)), 16 * fitter.neighbors), MAX_NEIGHBORS)
     fits = Fits(
-        (Width(fitter, fitter.neighbors, noise),), Partitions(tree), must_be_stable=False, most_neighbors=most
+        (Width(fitter, fitter.neighbors, noise, reach),),
+        Partitions(tree),
+        must_be_stable=False,
+        most_neighbors=most,
     )
     return fits.visit(Targets(tree.points[rows], rows, np.empty((len(rows), 0))), lambda _: lambda *_: None)
 
@@ -109,31 +117,40 @@ class _Contest:
         self.has_spanned = np.zeros(len(targets), bool)
 
     def hold(self, width: Width, queue: Indices) -> None:
-        """Try the width, then balls of about its size, and last ever wider ones, both whole and cut down to one
-        sheet."""
+        """Try the width, and then other fits wherever it is not valid. The last resort is a quadratic."""
         self._try(width, width.fitter, queue)
-        if self.fits.partitions is None:
+        partitions = self.fits.partitions
+        if partitions is None:
             return
-        for fitter in self._other_balls(width, self.fits.partitions):
+        for fitter in self._other_balls(width, partitions):
             queue = queue[self.ranks[queue] > VALID]
             if len(queue) == 0:
                 return
             self._try(width, fitter, queue)
-        queue = queue[self.doubts[queue] > VALID]
-        if len(queue) == 0:
-            return
-        in_vain = np.zeros(len(queue), int)
-        for is_wider, fitters in self._doublings(width, self.fits.partitions):
-            in_vain += self.has_spanned[queue] & is_wider
-            for fitter in fitters:
-                tried = np.flatnonzero(
-                    (self.ranks[queue] > VALID) & (fitter.keeps_to_sheet | self.has_spanned[queue])
-                )
-                in_vain[tried[self._try(width, fitter, queue[tried])]] = 0
-            goes_on = (self.ranks[queue] > VALID) & (in_vain < _PATIENCE)
-            queue, in_vain = queue[goes_on], in_vain[goes_on]
-            if len(queue) == 0:
-                break
+        self._search(width, partitions, queue[self.doubts[queue] > VALID])
+        if width.fitter.degree > 2:
+            queue = queue[self.doubts[queue] > PLAUSIBLE]
+            self.has_spanned[queue] = False
+            self.hold(replace(width, fitter=replace(width.fitter, degree=2)), queue)
+
+    def _search(self, width: Width, partitions: Partitions, queue: Indices) -> None:
+        """Try ever wider balls, cut down to one sheet.
+
+        A whole ball helps only where there is more noise than elsewhere, so it is tried only with an intercept.
+        """
+        noisy = replace(width.fitter, intercept=width.fitter.intercept or self.fits.may_add_intercept)
+        count = neighbors_without_noise(noisy.dim, noisy.degree)
+        in_vain = np.zeros(len(self.targets), int)  # doublings since the last one that helped
+        while len(queue) and count <= min(self.fits.most_neighbors, 2 * len(noisy.tree)):
+            is_wider = count > 2 * width.neighbors
+            in_vain[queue] += is_wider & self.has_spanned[queue]
+            sheet = replace(Width.of(width.fitter, count, partitions).fitter, keeps_to_sheet=True)
+            in_vain[self._try(width, sheet, queue)] = 0
+            thick = queue[(self.ranks[queue] > VALID) & self.has_spanned[queue]]
+            if is_wider and noisy.intercept and len(thick):
+                in_vain[self._try(width, Width.of(noisy, count, partitions).fitter, thick)] = 0
+            queue = queue[(self.ranks[queue] > VALID) & (in_vain[queue] < _PATIENCE)]
+            count *= 2
 
     def _other_balls(self, width: Width, partitions: Partitions) -> Iterator[Fitter]:
         """A wide fit for noise narrows, to clear a crease. Any other widens, to even out its weights."""
@@ -146,26 +163,13 @@ class _Contest:
             power = 2 if fitter.dim == 1 else 1  # on a curve there is no way round a gap
             yield from (fitter.widened(factor**power) for factor in _WIDER)
 
-    def _doublings(self, width: Width, partitions: Partitions) -> Iterator[tuple[bool, list[Fitter]]]:
-        """A whole ball helps only where there is more noise than elsewhere, so it is tried only with an intercept."""
-        ball = replace(width.fitter, intercept=width.fitter.intercept or self.fits.may_add_intercept)
-        count = neighbors_without_noise(ball.dim, ball.degree)
-        while count <= min(self.fits.most_neighbors, 2 * len(ball.tree)):
-            sheet = replace(Width.of(width.fitter, count, partitions).fitter, keeps_to_sheet=True)
-            is_wider = count > 2 * width.neighbors
-            yield (
-                is_wider,
-                [sheet, Width.of(ball, count, partitions).fitter] if is_wider and ball.intercept else [sheet],
-            )
-            count *= 2
-
-    def _try(self, width: Width, fitter: Fitter, queue: Indices) -> Mask:
-        """Fit at the queue's targets, hand over the fits that are the best so far, and mark those."""
+    def _try(self, width: Width, fitter: Fitter, queue: Indices) -> Indices:
+        """Fit at the queue's targets, hand over the fits that are the best so far, and list their targets."""
         if len(queue) == 0:
-            return np.zeros(0, bool)
+            return queue
         use = self.user(fitter)
 
-        def work(part: slice) -> Mask:
+        def work(part: slice) -> Indices:
             chosen = queue[part]
             found = fitter.stencils(self.targets[chosen])
             doubts, ranks = self._judged(fitter, found, width.noise_for(fitter))
@@ -173,10 +177,12 @@ class _Contest:
             self.ranks[chosen[is_better]] = ranks[is_better]
             is_answer = is_better & (doubts <= self.fits.worst_doubt)
             self.doubts[chosen[is_answer]] = doubts[is_answer]
-            self.has_spanned[chosen] |= validity.spans(fitter, found)
+            self.has_spanned[chosen] |= validity.spans(fitter, found) & (
+                found.figures[REACH] > _CLUSTER * width.reach
+            )
             if is_answer.any():
                 use(chosen[is_answer], found[is_answer])
-            return np.asarray(is_better)
+            return np.asarray(chosen[is_better])
 
         block = fitter.block_size(self.targets[queue])
         return np.concatenate(map_blocks(work, len(queue), block))

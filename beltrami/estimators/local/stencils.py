@@ -98,6 +98,9 @@ def build_stencils(
         _pseudo_inverse(basis, triangle, size, intercept, inverse, stencil)
         for a in range(dim):  # the second derivative of x² is 2
             rescale(stencil, _entry(a, a, dim), 2.0, size)
+        gain = _gain(
+            stencil, size, dim
+        )  # before the correction, which would shrink it on a surface that noise has made steep
         if correct and not _correct_for_metric(patch, size, stencil, frame, work):
             continue
         for row in range(value + intercept):
@@ -113,7 +116,7 @@ def build_stencils(
             for axis in range(width):
                 add(patch, axis, radii, 1, -dot(stencil, value, patch, axis, size), size)
         figures[MISFIT, i] = reach * max(misfit, _overhang(patch, size, frame, work))
-        figures[GAIN, i] = _gain(stencil, size, dim)
+        figures[GAIN, i] = gain
         figures[DOMINANCE, i] = _dominance(stencil, radii, size, dim, work)
 
 

@@ -1,15 +1,16 @@
 """The test of a local fit at each point, which needs no truth.
 
-A fit is valid if its points span the tangent plane, and the surface that it fits to them predicts them. Points that
-do not span the plane, such as those of one scan line or a few clusters, give the Hessian a large *gain*. Points that
-are no graph over it, such as those of two sheets, leave a *misfit*. The product of the two is the fit's *doubt*:
+A fit is valid if its points span the tangent plane, and if it predicts each of them from the others. Points that do
+not span the plane, such as those of one scan line or of a few clusters, give the Hessian a large *gain*. Points that
+are no graph over it, such as those of two sheets, leave a *misfit*. Together the two make the fit's *doubt*:
 
-    doubt = max(gain, 1) × (misfit beyond the noise / reach + UNSEEN).
+    doubt = max(1, gain / ordinary gain) × (misfit beyond the noise) / reach + max(1, gain / gain at an edge) × UNSEEN.
 
 It is about the error of the Hessian times the reach, and so about the error of the normal in radians.
 """
 
 import functools
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,56 +25,58 @@ VALID = 0.02  # the greatest doubt of a fit that needs no rival
 PLAUSIBLE = 0.08  # most fits on a coarse surface have less, and most among scattered points have more
 HOPELESS = 0.5  # beyond this doubt a fit gives no answer
 _UNSEEN = 0.005  # a misfit that is always assumed, since a fit to one plane curve has none and is wrong
-_DOMINANT = 1.3  # with a lesser own weight, a row of the Laplacian may give the matrix a positive eigenvalue
-_UNSTABLE = (
-    16  # the greatest such factor. It puts a stable fit across a crease before an unstable one beside it
-)
+_ORDINARY = 2.7  # times the gain in an evenly filled ball. A few random points have up to twice that
 _SPARE = 1.5  # points for each coefficient. With fewer, a small misfit may be chance
 _THICKEST = 0.1  # of the reach. More noise than this hides the tangent plane, so it does count
+_DOMINANT = 1.3  # with a lesser own weight, a row of the Laplacian may give the matrix a positive eigenvalue
+_UNSTABLE = 16  # the most by which a row's want of dominance can multiply its doubt
+_ROUNDING = (
+    1e-15  # of the coordinates: the least misfit, which tells in a cluster that rounding alone has spread
+)
 _PROBES = 32  # enough for a median
+
+
+class _Gains(NamedTuple):
+    ordinary: float
+    at_an_edge: float
 
 
 def doubts(fitter: Fitter, found: Stencils, noise: float = 0.0) -> Array:
     """Give each fit's doubt, which is infinite where there is no fit. A misfit up to ``noise`` does not count."""
-    misfits = found.figures[MISFIT]
-    if (
-        fitter.keeps_to_sheet
-    ):  # its points were picked for lying flat, which may hide the noise but does not remove it
+    misfits, reaches, gains = found.figures[[MISFIT, REACH, GAIN]]
+    misfits = np.maximum(misfits, _ROUNDING * np.abs(found.targets.points).max(axis=1))
+    if fitter.keeps_to_sheet:  # picking points for lying flat may hide their noise, but does not remove it
         misfits, noise = np.maximum(misfits, noise / 2), 0
-    doubt = np.maximum(gains(fitter, found), 1) * _roughness(misfits, found.figures[REACH], noise)
+    usual = _usual_gains(fitter, found)
+    seen = np.maximum(gains / usual.ordinary, 1) * _excess(misfits, reaches, noise)
+    doubt = seen + np.maximum(gains / usual.at_an_edge, 1) * _UNSEEN
     is_void = np.isnan(doubt) | (found.near.sizes <= _SPARE * terms(fitter.dim, fitter.degree))
     if fitter.mesh is not None and found.targets.rows is not None:
         is_void |= fitter.mesh.contradicts(found.targets.rows, found.frames)
     return np.where(is_void, np.inf, doubt)
 
 
-def gains(fitter: Fitter, found: Stencils) -> Array:
-    """Give each fit's gain, in units of that at the edge of an evenly sampled half-space."""
-    has_intercept = fitter.has_intercept_at(found.targets)
-    return np.asarray(
-        found.figures[GAIN] / _gain_at_an_edge(fitter.dim, fitter.degree, fitter.taper, has_intercept)
-    )
-
-
 def spans(fitter: Fitter, found: Stencils) -> Mask:
     """Mark the fits whose gain is small enough for them to be valid."""
-    return gains(fitter, found) * _UNSEEN <= VALID
+    return np.asarray(found.figures[GAIN] / _usual_gains(fitter, found).at_an_edge * _UNSEEN <= VALID)
 
 
 def spanning_count(fitter: Fitter, probes: Indices, most: int) -> int | None:
-    """Find the fewest neighbours, from the fitter's own up to ``most``, that span the plane at most of the probes."""
+    """Find the fewest neighbours, from the fitter's own up to ``most``, that give most probes an ordinary gain."""
     rows = probes[:: 1 + len(probes) // _PROBES]
     targets = Targets(fitter.tree.points[rows], rows, np.empty((len(rows), 0)))
-    while np.mean(gains(fitter, fitter.stencils(targets)) < 1) < 0.5:
+    while True:
+        found = fitter.stencils(targets)
+        if np.mean(found.figures[GAIN] < _usual_gains(fitter, found).ordinary) >= 0.5:
+            return fitter.neighbors
         fitter = fitter.widened(2**0.5)
         if fitter.neighbors > min(most, MAX_NEIGHBORS):
             return None
-    return fitter.neighbors
 
 
-def is_rough(misfits: Array, reaches: Array, noise: float) -> Mask:
+def is_rough(figures: Array, noise: float) -> Mask:
     """Mark the fits whose misfit is too large for them to be valid."""
-    return _roughness(misfits, reaches, noise) > VALID
+    return _excess(figures[MISFIT], figures[REACH], noise) + _UNSEEN > VALID
 
 
 def typical_thickness(figures: Array) -> float:
@@ -87,20 +90,28 @@ def instability(found: Stencils) -> Array:
     return np.asarray(_DOMINANT / np.clip(found.figures[DOMINANCE], _DOMINANT / _UNSTABLE, _DOMINANT))
 
 
-def _roughness(misfits: Array, reaches: Array, noise: float) -> Array:
+def _excess(misfits: Array, reaches: Array, noise: float) -> Array:
+    """Give the misfit beyond the noise, over the reach."""
     with np.errstate(invalid="ignore"):
-        return np.asarray(
-            np.sqrt(np.maximum((misfits / reaches) ** 2 - np.minimum(noise / reaches, _THICKEST) ** 2, 0))
-            + _UNSEEN
-        )
+        squares = (misfits / reaches) ** 2 - np.minimum(noise / reaches, _THICKEST) ** 2
+    return np.asarray(np.sqrt(np.maximum(squares, 0)))
+
+
+def _usual_gains(fitter: Fitter, found: Stencils) -> _Gains:
+    return _gains_on_a_ball(fitter.dim, fitter.degree, fitter.taper, fitter.has_intercept_at(found.targets))
 
 
 @functools.cache
-def _gain_at_an_edge(dim: int, degree: int, taper: bool, intercept: bool) -> float:
+def _gains_on_a_ball(dim: int, degree: int, taper: bool, intercept: bool) -> _Gains:
+    """Measure the gain at the centre of a flat ball, and of half of it."""
     count = 4 * terms(dim, degree) + 200
     # A point on the sphere in two more dimensions projects to a uniform point of the ball.
     normal = np.random.default_rng(0).standard_normal((count, dim + 2))
-    half_ball = normal[:, :dim] / np.linalg.norm(normal, axis=1, keepdims=True)
-    half_ball[:, 0] = np.abs(half_ball[:, 0])
-    fitter = Fitter(Tree(half_ball), dim, degree, count, taper=taper, intercept=intercept)
-    return float(fitter.stencils(Targets(np.zeros((1, dim)), None, np.empty((1, 0)))).figures[GAIN, 0])
+    ball = normal[:, :dim] / np.linalg.norm(normal, axis=1, keepdims=True)
+    half_ball = np.column_stack([np.abs(ball[:, 0]), ball[:, 1:]])
+
+    def gain(points: Array) -> float:
+        fitter = Fitter(Tree(points), dim, degree, count, taper=taper, intercept=intercept)
+        return float(fitter.stencils(Targets(np.zeros((1, dim)), None, np.empty((1, 0)))).figures[GAIN, 0])
+
+    return _Gains(_ORDINARY * gain(ball), gain(half_ball))

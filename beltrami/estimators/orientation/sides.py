@@ -154,7 +154,7 @@ class _Pieces:
 def _bridged(points: Array, normals: Array, groups: Groups, pieces: _Pieces, thinning: int) -> Groups:
     """Merge pieces across a gap, by the longer links of a thinned cloud.
 
-    They merge if one continues the other, which a closed piece cannot, or if one lies within the other,
+    They merge if the smaller is open and continues the larger, or if one lies within the other,
     as the two sides of a shell do.
     """
     distances = np.linalg.norm(points - points.mean(axis=0), axis=1)
@@ -165,8 +165,8 @@ def _bridged(points: Array, normals: Array, groups: Groups, pieces: _Pieces, thi
     heads = rows[near.members[between]]
     steps = points[heads] - points[tails]
     rises = np.maximum(np.abs(np.vecdot(normals[tails], steps)), np.abs(np.vecdot(normals[heads], steps)))
-    is_open = pieces.opening >= _CLOSED
-    level = (rises < _LEVEL * np.linalg.norm(steps, axis=1)) & is_open[tails] & is_open[heads]
+    smaller = np.where(pieces.radius[tails] < pieces.radius[heads], tails, heads)
+    level = (rises < _LEVEL * np.linalg.norm(steps, axis=1)) & (pieces.opening[smaller] >= _CLOSED)
     apart = np.linalg.norm(pieces.centroid[tails] - pieces.centroid[heads], axis=1)
     is_nested = apart < _NESTED * np.minimum(pieces.radius[tails], pieces.radius[heads])
     wall = pieces.has_outside[tails] & pieces.has_outside[heads] & is_nested
