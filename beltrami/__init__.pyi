@@ -37,7 +37,7 @@ from .convergence.theory.expansion.expand import Expansion as Expansion
 from .convergence.theory.expansion.expand import expand as expand
 from .convergence.theory.predict import theory as theory
 from .convergence.theory.result import Theory as Theory
-from .estimators.graph_laplacian import GraphLaplacian as GraphLaplacian
+from .estimators.graph.laplacian import GraphLaplacian as GraphLaplacian
 from .estimators.kernel.diffusion import DiffusionLaplacian as DiffusionLaplacian
 from .estimators.kernel.point_cloud import PointCloudLaplacian as PointCloudLaplacian
 from .estimators.kernel.richardson import Richardson as Richardson

@@ -85,14 +85,7 @@ class Laplacian(Estimator, ABC):
 
     def operator(self) -> Any:
         """``laplacian`` at the samples, as an N × N operator."""
-        size = len(self._cloud())
-
-        def apply(values: Array) -> Any:
-            if np.iscomplexobj(values):
-                return self.laplacian(values.real) + 1j * self.laplacian(values.imag)
-            return self.laplacian(values)
-
-        return LinearOperator((size, size), matvec=apply, matmat=apply, dtype=np.float64)
+        return as_operator(self.laplacian, len(self._cloud()))
 
     def spectrum(self, k: int) -> Spectrum:
         """The k lowest eigenvalues of minus the estimate, ascending, and their eigenvectors.
@@ -101,3 +94,14 @@ class Laplacian(Estimator, ABC):
         in ``spurious``, with a warning.
         """
         return Spectrum.of(self.operator(), self._cloud(), k).reported()
+
+
+def as_operator(linear: Callable[[Array], Any], size: int) -> LinearOperator:
+    """Wrap a linear map of real vectors and columns as a square operator, which takes complex ones too."""
+
+    def apply(values: Array) -> Any:
+        if np.iscomplexobj(values):
+            return linear(values.real) + 1j * linear(values.imag)
+        return linear(values)
+
+    return LinearOperator((size, size), matvec=apply, matmat=apply, dtype=np.float64)

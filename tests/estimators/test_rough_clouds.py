@@ -5,7 +5,6 @@ import pytest
 from oracles import graph_matrix, relative_error
 
 import beltrami as bt
-from beltrami.estimators import graph_laplacian
 
 SPHERE = bt.Sphere().sample(2000, rng=0).points
 REGULARIZERS = [bt.HessianRegularizer, bt.GaussianRegularizer]
@@ -73,15 +72,28 @@ def test_an_epsilon_graph_keeps_every_point():
 
 
 @EACH_STRAY
-def test_strays_change_neither_a_kernels_width_nor_its_answers(strays):
+@pytest.mark.parametrize("kind", LAPLACIANS[1:])
+def test_strays_change_no_answer_of_a_default_kernel(strays, kind):
     points = np.vstack([strays, SPHERE])
-    with pytest.warns(bt.ReliabilityWarning) as said:
-        rough = bt.DiffusionLaplacian().fit(points)
-    assert "outliers" in str(said[0].message) or "placeholders" in str(said[0].message)
-    clean = bt.DiffusionLaplacian().fit(SPHERE)
+    with pytest.warns(bt.ReliabilityWarning, match="outliers|placeholders"):
+        rough = kind().fit(points)
+    clean = kind().fit(SPHERE)
+    f = np.r_[np.full(len(strays), 3), harmonic(SPHERE)]
+    answer = rough.laplacian(f)
     assert rough.t_ == pytest.approx(clean.t_)
-    answer = rough.laplacian(np.r_[np.zeros(len(strays)), harmonic(SPHERE)])[len(strays) :]
-    assert relative_error(answer, clean.laplacian(harmonic(SPHERE))) < 0.02
+    assert (
+        np.isnan(answer).tolist() == rough.isolated_.tolist() == [True] * len(strays) + [False] * len(SPHERE)
+    )
+    assert relative_error(answer[len(strays) :], clean.laplacian(harmonic(SPHERE))) < 1e-3
+    assert rough.energy(f) == pytest.approx(clean.energy(harmonic(SPHERE)), rel=1e-3)
+
+
+def test_outliers_change_no_eigenvalue_of_a_default_kernel():
+    with pytest.warns(bt.ReliabilityWarning, match="outliers"):
+        fitted = bt.DiffusionLaplacian().fit(np.vstack([SPHERE, STRAYS["one in a hundred"]]))
+    values, vectors = fitted.spectrum(4)
+    np.testing.assert_allclose(values, bt.DiffusionLaplacian().fit(SPHERE).spectrum(4).values, atol=1e-4)
+    assert np.isnan(vectors).any(axis=1).tolist() == [False] * 2000 + [True] * 20
 
 
 @pytest.mark.parametrize("kind", LAPLACIANS)
@@ -108,13 +120,6 @@ def test_a_sweep_says_when_no_width_is_good(kind):
 @pytest.mark.parametrize("manifold", [bt.Circle(), bt.Disk(), bt.Torus(), bt.Sphere(3)], ids=str)
 def test_a_clean_cloud_has_no_caveat(kind, manifold):
     assert kind().fit(manifold.sample(300, rng=0)).sweep_.caveat == ""
-
-
-def test_a_graph_says_when_its_edges_run_out(monkeypatch):
-    monkeypatch.setattr(graph_laplacian, "_MOST_EDGES", 40_000)
-    monkeypatch.setattr(graph_laplacian, "_SERVED", 1000)
-    with pytest.warns(bt.ReliabilityWarning, match="cap of 40,000 edges.*LocalPolynomial"):
-        bt.GraphLaplacian().fit(SPHERE)
 
 
 @pytest.mark.parametrize("kind", LAPLACIANS)

@@ -10,7 +10,7 @@ import sympy
 from beltrami._core.errors import NotKnownError
 from beltrami._core.formulas.parsing import exact
 from beltrami._core.schedule import OfSize, Schedule, as_count, as_schedule
-from beltrami.estimators.graph_laplacian import GraphLaplacian
+from beltrami.estimators.graph.laplacian import GraphLaplacian
 from beltrami.estimators.kernel.diffusion import DiffusionLaplacian
 from beltrami.estimators.kernel.point_cloud import PointCloudLaplacian
 from beltrami.estimators.kernel.richardson import Richardson

@@ -15,11 +15,12 @@ from beltrami._core.errors import InputError, warn
 from beltrami._core.machine import memory
 from beltrami._core.schedule import OfSize, Schedule, as_schedule, exponent_of
 from beltrami.estimators.body import Body
-from beltrami.estimators.estimator import Laplacian, all_or_nothing
+from beltrami.estimators.estimator import all_or_nothing
 from beltrami.estimators.gauss import routes
 from beltrami.estimators.gauss.ladder import Ladder
 from beltrami.estimators.gauss.sums import GaussSum
 from beltrami.estimators.kernel.choice import sweep_heat_time
+from beltrami.estimators.kernel.stratified import Stratified
 from beltrami.estimators.reach import distances_off
 from beltrami.estimators.search.tree import Tree
 from beltrami.estimators.shape import Shape
@@ -32,7 +33,7 @@ _OFF = 2.0  # times √t. At that distance from the cloud, a new point has 1/e o
 
 
 @dataclass(eq=False, repr=False)
-class KernelLaplacian(Laplacian):
+class KernelLaplacian(Stratified):
     """a(z) Σ_n q_n G(z, x_n) (f(x_n) - f(z)), with G = exp(-‖z - x‖²/4t). A subclass says what a and q are."""
 
     t: float | OfSize | None = None
@@ -73,12 +74,14 @@ class KernelLaplacian(Laplacian):
         weights = np.ones(size) if weights is None else checks.as_weights(weights, size).copy()
         self.dim_ = None if self.dim is None else checks.integer(self.dim, "dim", at_most=width)
         self.sweep_: Sweep | None = None
+        body = None
         if self.t is not None:
             self.t_ = checks.positive(as_schedule(self.t, "t")(size), "t")
         elif self.alpha is not None:
             self.t_ = Schedule.from_alpha(self.alpha, self._dimension(cloud))(size)
         else:
-            self.sweep_ = self._sweep(cloud, values)
+            body, self.sweep_ = self._sweep(cloud, values)
+            weights[body.strays] = 0
             self.t_ = self.sweep_.chosen
         self.points_, self.weights_ = cloud.copy(), weights
         # A guess at what differencing will cost in digits. An answer that costs more is done again.
@@ -86,33 +89,21 @@ class KernelLaplacian(Laplacian):
         radius_squared = np.median(np.sum((some - np.median(some, axis=0)) ** 2, axis=1))
         self._is_refined = False
         self._prepare(self.tolerance / (6 + 2 * radius_squared / self.t_))
-        self.isolated_ = self._others < _LONELY * weights.mean()
-        if self.isolated_.any():
+        self._stratify(body, values, self.t_)
+        alone = (self._others < _LONELY * weights.mean()) & (self._steps == 0) & ~self._unanswered
+        self.isolated_ = alone | self._unanswered
+        if alone.any():
             warn(
-                f"{self.isolated_.sum():,} of {size:,} points have no neighbour in reach at "
-                f"t = {self.t_:.3g} ({checks.name_rows(self.isolated_)}). The sums there are exact but say "
+                f"{alone.sum():,} of {size:,} points have no neighbour in reach at "
+                f"t = {self.t_:.3g} ({checks.name_rows(alone)}). The sums there are exact but say "
                 "nothing about a manifold; isolated_ marks them. A larger t reaches further"
             )
         return self
 
-    def laplacian(
-        self, values: ArrayLike, at: ArrayLike | None = None, at_values: ArrayLike | None = None
-    ) -> Array:
-        """The estimate for values of shape (N,) or (N, m), at every sample or ``at`` some row numbers.
-
-        ``at`` may also be new points, (k, D). The formula then needs f there too, as ``at_values``.
-        """
-        columns, targets, shape = self._question(values, at, at_values)
-        if targets.values is None:
-            raise InputError("the Laplacian at new points needs the function's values there: pass at_values=")
-        result = self._apply(columns, targets, power=1)
-        return np.negative(result, out=result)[:, shape]
-
     def energy(self, values: ArrayLike) -> Any:
         """Estimates ∫ ‖∇f‖² λ p dV by the sum over pairs (1/2N) Σ λ_i a_i q_j G_ij (f_i - f_j)², for each column."""
-        columns, targets, shape = self._question(values)
-        local = np.maximum(self._apply(columns, targets, power=2), 0)
-        return (self.weights_ @ local / (2 * len(local)))[shape]
+        local = np.maximum(self._at_samples(values, power=2), 0)
+        return self.weights_ @ local / (2 * self._kept.sum())
 
     def expected_slope(self, quantity: str, dim: int, order: int = 1) -> float:
         """Theory's slope of log error on log N: that of a bias t^order or of the spread, whichever falls slower."""
@@ -130,9 +121,22 @@ class KernelLaplacian(Laplacian):
         self.dim_ = self.dim_ or Shape.of(Tree(points)).dim
         return self.dim_
 
-    def _sweep(self, points: Array, values: ArrayLike | None, shares: Sequence[float] = (1.0,)) -> Sweep:
+    def _density(self) -> Array:
+        return self._others + self.weights_
+
+    def _doubled(self) -> Self:
+        return replace(self, t=2 * self.t_, dim=self.dim_).fit(self.points_, self._wider_weights())
+
+    def _wider_weights(self) -> Array:
+        """Give the point weights for the next wider kernel."""
+        return self.weights_
+
+    def _sweep(
+        self, points: Array, values: ArrayLike | None, shares: Sequence[float] = (1.0,)
+    ) -> tuple[Body, Sweep]:
+        """Find the points that belong to the manifold, and choose t on them."""
         body = Body.of(points, self.dim)
-        body.report("The choice of t ignores them, but the sums do not, and say nothing there: remove them")
+        body.report("They are left out of the sums, and the answer there is NaN")
         ladder = Ladder(body.tree.points)
 
         def trial(t: float) -> KernelLaplacian:
@@ -142,7 +146,7 @@ class KernelLaplacian(Laplacian):
             estimator._ladder = ladder
             return estimator
 
-        return sweep_heat_time(trial, body, values, shares)
+        return body, sweep_heat_time(trial, body, values, shares)
 
     def _plan(self) -> tuple[str, GaussSum]:
         return routes.plan(self.points_, self.t_, self._precision, self.route, insist=not self._is_refined)
@@ -160,7 +164,7 @@ class KernelLaplacian(Laplacian):
         return summed(self.weights_, np.empty((len(self.points_), 0)), without_values).mass
 
     def _apply(self, values: Array, targets: Targets, power: int) -> Array:
-        """a(z) Σ_n q_n G(z, x_n) (f(z) - f(x_n))^power, at a precision that meets the tolerance."""
+        """Sum at a precision that meets the tolerance."""
         assert targets.values is not None
         pairs = zip(values.T, targets.values.T, strict=True)
         spread = np.array([max(f.max(), g.max()) - min(f.min(), g.min()) for f, g in pairs])
@@ -178,7 +182,8 @@ class KernelLaplacian(Laplacian):
                 answer = np.array([blas.dnrm2(column) for column in result.T])
                 sensitivity = blas.dnrm2(mass) * spread
             else:
-                answer, sensitivity = self.weights_ @ result, self.weights_ @ mass * spread**2
+                weights = targets.take(self.weights_)
+                answer, sensitivity = weights @ result, weights @ mass * spread**2
             missed = self._sum.precision * sensitivity > self.tolerance * answer
             if self._precision == _ROUNDING or not (missed & (spread > 0)).any():
                 break

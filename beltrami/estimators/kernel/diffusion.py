@@ -31,7 +31,7 @@ class DiffusionLaplacian(KernelLaplacian):
     ρ would bring, so the limit stays the same.
 
     Args:
-        t: The heat time. By default a sweep chooses it.
+        t: The heat time. By default a sweep chooses it, and a longer one for sparse regions.
         normalization: ν, from 0 to 1.
         bandwidth: "fixed" or "variable". A variable one is summed pair by pair, and is slower.
 
@@ -52,13 +52,26 @@ class DiffusionLaplacian(KernelLaplacian):
     def limit(self) -> Limit:
         return Limit(drift=2 * (1 - self.normalization))
 
+    def _density(self) -> Array:
+        degrees = super()._density()
+        return (
+            degrees if self.bandwidth == "fixed" else degrees / self._stretch ** self._dimension(self.points_)
+        )
+
     def _charge(self) -> Array:
-        degrees = self._others + self.weights_
+        charges = self.weights_ * inverse_power(self._density(), self.normalization)
         if self.bandwidth == "fixed":
-            return self.weights_ * inverse_power(degrees, self.normalization)
-        dim = self._dimension(self.points_)
-        density = degrees / self._stretch**dim
-        return self.weights_ * inverse_power(density, self.normalization) / self._stretch ** (dim / 2 + 1)
+            return charges
+        return charges / self._stretch ** (self._dimension(self.points_) / 2 + 1)
+
+    def _wider_weights(self) -> Array:
+        """For ν = 1 the limit does not depend on the weights, so they divide out the density at this narrower t.
+
+        A wider kernel alone would blur a steep density, and leave part of its drift.
+        """
+        if self.normalization < 1:
+            return self.weights_
+        return self.weights_ * inverse_power(self._density(), 1)
 
     def _factor(self, targets: Targets, total: Array, mass: Array) -> Array:
         own = 0 if targets.rows is None else targets.take(self._charges)

@@ -23,7 +23,7 @@ class PointCloudLaplacian(KernelLaplacian):
     place of p. The bias is of order t and the spread of order (N t^(d/2 + 1))^(-1/2).
 
     Args:
-        t: The heat time. By default a sweep chooses it.
+        t: The heat time. By default a sweep chooses it, and a longer one for sparse regions.
         alpha: Short for the paper's t = N^(-1/(d + 2 + α)), which supposes a manifold of about unit size.
         dim: The intrinsic dimension. Only a t that is not given needs it, and it is estimated by default.
         tolerance: Bounds the relative L2 error of an answer against the sums above, down to rounding.

@@ -8,7 +8,7 @@ from beltrami.convergence.claims.atlas import entry
 from beltrami.convergence.claims.claim import Evidence, Run
 from beltrami.convergence.claims.proofs import limits
 from beltrami.convergence.inference import judge
-from beltrami.estimators.graph_laplacian import GraphLaplacian
+from beltrami.estimators.graph.laplacian import GraphLaplacian
 from beltrami.manifolds.shapes.sphere import Sphere
 from beltrami.plotting.panel import Panel
 

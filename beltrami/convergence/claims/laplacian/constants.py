@@ -16,7 +16,7 @@ from beltrami.convergence.results.tables import SIZE_LABEL
 from beltrami.convergence.studies.bandwidth import bandwidth_study
 from beltrami.convergence.studies.study import study
 from beltrami.convergence.theory.predict import MOST_POINTS, theory
-from beltrami.estimators.graph_laplacian import GraphLaplacian
+from beltrami.estimators.graph.laplacian import GraphLaplacian
 from beltrami.estimators.kernel.diffusion import DiffusionLaplacian
 from beltrami.estimators.kernel.richardson import Richardson
 from beltrami.manifolds.function import Function

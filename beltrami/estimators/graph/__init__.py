@@ -1,0 +1,1 @@
+"""The Laplacians of k-nearest-neighbour graphs and of ε-graphs."""
