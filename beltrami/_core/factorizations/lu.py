@@ -13,7 +13,7 @@ from scipy import linalg, sparse
 from beltrami._core.arrays import Array, Indices
 from beltrami._core.factorizations.fronts import Fronts
 from beltrami._core.machine import memory
-from beltrami._core.machine.compiled import compiled
+from beltrami._core.machine.compiled import compiled, inlined
 from beltrami._core.machine.threads import map_blocks, thread_count
 
 Numbers = NDArray[np.floating[Any]]  # in single or double precision
@@ -29,7 +29,7 @@ def entries_of(fronts: Fronts) -> Indices:
 class SparseLU:
     """Solves with a matrix when it is called. It raises LinAlgError if a block is singular.
 
-    For a front [[P, U], [L, S]] it keeps the rows of P⁻ᵀ, Lᵀ and P⁻¹U, and passes S - L P⁻¹U on to its parent.
+    For a front [[P, U], [L, S]] it keeps the rows of P⁻¹, L and P⁻¹U, and passes S - L P⁻¹U on to its parent.
     """
 
     def __init__(self, matrix: sparse.csr_array, fronts: Fronts, dtype: DTypeLike) -> None:
@@ -52,14 +52,18 @@ class SparseLU:
         for block, width in enumerate(fronts.widths.tolist()):
             front = fronts[block]
             local[front] = np.arange(len(front))
-            dense = np.zeros((len(front), len(front)), dtype)
+            rest = len(front) - width
+            # S has an array of its own, which BLAS can overwrite.
+            parts = tuple(
+                np.zeros(shape, dtype) for shape in ((width, len(front)), (rest, width), (rest, rest))
+            )
             for is_column, half in enumerate(halves):
-                _assemble(*half, fronts.order, front[0], width, local, bool(is_column), dense)
+                _assemble(*half, fronts.order, front[0], local, bool(is_column), parts[is_column])
             for child in fronts.children[block]:
-                _extend(updates.pop(child), local[fronts[child][fronts.widths[child] :]], dense)
+                _extend(updates.pop(child), local[fronts[child][fronts.widths[child] :]], *parts)
             storage = self._entries[self._offsets[block] : self._offsets[block + 1]]
-            updates[block] = _eliminate(dense, width, storage)
-            del dense  # the largest fronts are a good part of the memory
+            updates[block] = _eliminate(storage, *parts)
+            del parts  # the largest fronts are a good part of the memory
 
     def __call__(self, right_sides: Array) -> Array:
         """Solve for one vector, or for each column."""
@@ -88,23 +92,22 @@ class SparseLU:
         return np.asarray((x.T[fronts.place] * (sizes.T / self._scale)).reshape(right_sides.shape))
 
 
-def _eliminate(dense: Numbers, width: int, storage: Numbers) -> Numbers:
-    """Store a front's factors and return its update. LAPACK sees every array transposed."""
-    getrf, getri = linalg.get_lapack_funcs(("getrf", "getri"), (dense,))
-    gemm = linalg.get_blas_funcs("gemm", (dense,))
-    factors, pivots, is_singular = getrf(dense[:width, :width])
+def _eliminate(storage: Numbers, top: Numbers, lower: Numbers, update: Numbers) -> Numbers:
+    """Store the factors of a front with the parts [P, U], L and S. LAPACK sees every array transposed."""
+    width = len(top)
+    getrf, getri = linalg.get_lapack_funcs(("getrf", "getri"), (top,))
+    gemm = linalg.get_blas_funcs("gemm", (top,))
+    factors, pivots, is_singular = getrf(top[:, :width])
     if is_singular:
         raise np.linalg.LinAlgError("a block is singular")
     inverse = getri(factors, pivots, lwork=64 * width, overwrite_lu=1)[0]
-    forward = storage[: width * len(dense)].reshape(width, len(dense))
-    forward[:, :width] = inverse.T
-    if width == len(dense):
-        return np.empty((0, 0), dense.dtype)
-    lower = np.ascontiguousarray(dense[width:, :width])
-    forward[:, width:] = lower.T
-    upper = gemm(1.0, dense[:width, width:].T, inverse, trans_b=1)
-    storage[forward.size :] = upper.T.ravel()
-    return np.asarray(gemm(-1.0, upper, lower.T, 1.0, dense[width:, width:].T).T)
+    storage[: width**2] = inverse.ravel()
+    if len(update):
+        storage[width**2 : top.size] = lower.ravel()
+        upper = storage[top.size :].reshape(width, len(update)).T
+        gemm(1.0, top[:, width:].T, inverse, 0.0, upper, trans_b=1, overwrite_c=1)
+        gemm(-1.0, upper, lower.T, 1.0, update.T, overwrite_c=1)
+    return update
 
 
 @compiled
@@ -114,29 +117,38 @@ def _assemble(
     data: Numbers,
     order: Indices,
     first: int,
-    width: int,
     local: Indices,
     is_column: bool,
-    dense: Numbers,
+    part: Numbers,
 ) -> None:
     """Enter the block's own rows, from its first unknown on, or else its own columns below it."""
+    width = part.shape[1] if is_column else len(part)
     for a in range(width):
         for entry in range(starts[order[first + a]], starts[order[first + a] + 1]):
             if data[entry] == 0:  # it may lie outside the pattern
                 continue
             if is_column and places[entry] >= first + width:
-                dense[local[places[entry]], a] += data[entry]
+                part[local[places[entry]] - width, a] += data[entry]
             elif not is_column and places[entry] >= first:
-                dense[a, local[places[entry]]] += data[entry]
+                part[a, local[places[entry]]] += data[entry]
 
 
 @compiled
-def _extend(update: Numbers, places: Indices, dense: Numbers) -> None:
-    """Add the Schur complement that a child passed up."""
-    for a in range(len(places)):
-        row = np.uintp(places[a])
+def _extend(passed: Numbers, places: Indices, top: Numbers, lower: Numbers, update: Numbers) -> None:
+    """Add the Schur complement that a child passed up. Unsigned indices need no check for a sign."""
+    width = len(top)
+    inside = 0
+    for place in places:
+        inside += place < width
+    for a in range(inside):
         for b in range(len(places)):
-            dense[row, np.uintp(places[b])] += update[a, b]
+            top[np.uintp(places[a]), np.uintp(places[b])] += passed[a, b]
+    for a in range(inside, len(places)):
+        row = np.uintp(places[a] - width)
+        for b in range(inside):
+            lower[row, np.uintp(places[b])] += passed[a, b]
+        for b in range(np.uintp(inside), np.uintp(len(places))):
+            update[row, np.uintp(places[b] - width)] += passed[a, b]
 
 
 @compiled
@@ -150,28 +162,20 @@ def _forward(
     x: Numbers,
 ) -> None:
     """Go up the tree through these blocks, in place for each row of x."""
-    scratch = np.empty((len(x), x.shape[1]), x.dtype)
+    scratch = np.empty(x.shape[1], x.dtype)
     for block in blocks:
         first = starts[block]
         width = starts[block + 1] - first
         later = rows[row_starts[block] + width : row_starts[block + 1]]
-        height = width + len(later)
+        factors = entries[offsets[block] :]
         for side in range(len(x)):
             own = x[side, first : first + width]
-            solved = scratch[side, :width]
-            change = scratch[side, width:height]
-            scratch[side, :height] = 0
+            _multiply(factors, own, scratch[:width])
             for a in range(width):
-                line = entries[offsets[block] + a * height :]
-                for k in range(width):
-                    solved[k] += line[k] * own[a]
-            for a in range(width):
-                line = entries[offsets[block] + a * height + width :]
-                own[a] = value = solved[a]
-                for k in range(len(later)):
-                    change[k] += line[k] * value
+                own[a] = scratch[a]
+            _multiply(factors[width * width :], own, scratch[: len(later)])
             for k in range(len(later)):
-                x[side, later[k]] -= change[k]
+                x[side, later[k]] -= scratch[k]
 
 
 @compiled
@@ -186,6 +190,7 @@ def _backward(
 ) -> None:
     """Go down the tree through these blocks, in place for each row of x."""
     known = np.empty(x.shape[1], x.dtype)
+    change = np.empty(x.shape[1], x.dtype)
     for block in blocks[::-1]:
         first = starts[block]
         width = starts[block + 1] - first
@@ -193,9 +198,24 @@ def _backward(
         for side in range(len(x)):
             for k in range(len(later)):
                 known[k] = x[side, later[k]]
+            upper = entries[offsets[block] + width * (width + len(later)) :]
+            _multiply(upper, known[: len(later)], change[:width])
             for a in range(width):
-                line = entries[offsets[block] + width * (width + len(later)) + a * len(later) :]
-                total = x[side, first + a]
-                for k in range(len(later)):
-                    total -= line[k] * known[k]
-                x[side, first + a] = total
+                x[side, first + a] -= change[a]
+
+
+@inlined
+def _multiply(matrix: Numbers, vector: Numbers, product: Numbers) -> None:
+    """Multiply by a matrix that is stored row after row. Four rows at a time keep more reads from memory in flight."""
+    length, last = np.uintp(len(vector)), len(product) - 1
+    for row in range(0, len(product), 4):
+        second, third, fourth = min(row + 1, last), min(row + 2, last), min(row + 3, last)
+        i, j = np.uintp(row) * length, np.uintp(second) * length
+        k, m = np.uintp(third) * length, np.uintp(fourth) * length
+        a = b = c = d = matrix.dtype.type(0)
+        for column in range(length):
+            a += matrix[i + column] * vector[column]
+            b += matrix[j + column] * vector[column]
+            c += matrix[k + column] * vector[column]
+            d += matrix[m + column] * vector[column]
+        product[row], product[second], product[third], product[fourth] = a, b, c, d
