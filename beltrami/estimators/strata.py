@@ -8,7 +8,7 @@ estimate is then that of one estimator with one width, so the limit is the same 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import TypeAlias
 
 import numpy as np
@@ -60,15 +60,18 @@ class Strata:
         strata = strata_of(density)
         if not strata.any():
             return found
-        known, waves = body.trial_functions(values), body.trial_functions(None)
-        for stratum in np.unique(strata[strata > 0]):
-            rows = np.flatnonzero(strata == stratum)
-            probes = rows[probe_rows(points[rows], len(body.probes))]
-            found.steps[rows] = step = _best_step(partial(estimate, known, probes), *allowed)
-            if stratum > 1:
-                own, wider = estimate(waves, rows, step), estimate(waves, rows, step + 1)
-                change, size = (np.hypot.reduce(part, axis=1) for part in (own - wider, own))
-                found.unresolved[rows] = ~(change < _UNRESOLVED * size)
+        members = [np.flatnonzero(strata == stratum) for stratum in np.unique(strata[strata > 0])]
+        probes = np.concatenate([rows[probe_rows(points[rows], len(body.probes))] for rows in members])
+        # A kernel's sums cost about as much at a few points as at many, so the strata share them.
+        at_probes = cache(partial(estimate, body.trial_functions(values), probes))
+        for rows in members:
+            found.steps[rows] = _best_step(at_probes, strata[probes] == strata[rows[0]], *allowed)
+        tested = np.flatnonzero(strata > 1)
+        at_tested = cache(partial(estimate, body.trial_functions(None), tested))
+        for step in np.unique(found.steps[tested]).tolist():
+            own, wider = at_tested(step), at_tested(step + 1)
+            change, size = (np.hypot.reduce(part, axis=1) for part in (own - wider, own))
+            found.unresolved[tested] |= (found.steps[tested] == step) & ~(change < _UNRESOLVED * size)
         return found
 
     def nearest(self, tree: Tree, points: Array) -> "Strata":
@@ -81,12 +84,12 @@ class Strata:
         return Strata(self.steps[rows], self.unresolved[rows])
 
 
-def _best_step(estimate: Callable[[int], Array], lowest: int, highest: int) -> int:
-    """Take the first valley from the narrow end.
+def _best_step(estimate: Callable[[int], Array], counted: Mask, lowest: int, highest: int) -> int:
+    """Take the first valley from the narrow end, in the change at the ``counted`` probes.
 
     A later one may be false, since an estimate is steady too once its neighbourhood holds a whole sparse region.
     """
-    changes = walk(lambda step: estimate(lowest + step), 0, highest - lowest, rise=1)
+    changes = walk(lambda step: estimate(lowest + step)[counted], 0, highest - lowest, rise=1)
     best = Sweep.least("width", {2.0**step: change for step, change in changes.items()}).chosen
     return min(lowest + math.ceil(round(math.log2(best) - 0.5, 3)), highest)  # half-way goes to the narrower
 

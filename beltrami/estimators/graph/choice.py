@@ -117,11 +117,10 @@ def _density(body: Body, count: float) -> Array:
 def _too_steep(body: Body, density: Array) -> Mask:
     """Mark the sparse points whose density was taken from a ball that reaches a whole stratum higher.
 
-    The charges are wrong there at every k, which no sweep can see. A point among mostly such points is marked too.
+    The charges are wrong there at every k, which no sweep can see.
     """
     steep = strata_of(density) > 0
     rows = np.flatnonzero(steep)
     near = body.tree.nearest(body.tree.points[rows], _with_duplicates(body, body.shape.neighbors))
     steep[rows] = np.maximum.reduceat(density[near.members], near.starts[:-1]) > RATIO * density[rows]
-    steep[rows] |= np.add.reduceat(steep[near.members], near.starts[:-1], dtype=np.intp) > near.sizes / 2
     return steep
