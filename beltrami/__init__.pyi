@@ -37,6 +37,10 @@ from .convergence.theory.expansion.expand import Expansion as Expansion
 from .convergence.theory.expansion.expand import expand as expand
 from .convergence.theory.predict import theory as theory
 from .convergence.theory.result import Theory as Theory
+from .convergence.validation.result import Validation as Validation
+from .convergence.validation.settings_file import read_requirement as read_requirement
+from .convergence.validation.several import Validations as Validations
+from .convergence.validation.validate import validate as validate
 from .estimators.graph.laplacian import GraphLaplacian as GraphLaplacian
 from .estimators.kernel.diffusion import DiffusionLaplacian as DiffusionLaplacian
 from .estimators.kernel.point_cloud import PointCloudLaplacian as PointCloudLaplacian
@@ -73,6 +77,7 @@ from .manifolds.shapes.geomstats_bridge import from_geomstats as from_geomstats
 from .manifolds.shapes.geomstats_bridge import import_geomstats as import_geomstats
 from .manifolds.shapes.hemisphere import Hemisphere as Hemisphere
 from .manifolds.shapes.parametrized import Parametrized as Parametrized
+from .manifolds.shapes.polyhedron import Polyhedron as Polyhedron
 from .manifolds.shapes.product import Product as Product
 from .manifolds.shapes.rotations import SpecialOrthogonal as SpecialOrthogonal
 from .manifolds.shapes.sphere import Circle as Circle

@@ -144,6 +144,16 @@ def integer(value: Any, name: str, *, at_least: int = 1, at_most: float = math.i
     return int(value)
 
 
+def number(text: str, name: str) -> float:
+    """Read a number or a fraction. A whole one becomes an integer."""
+    numerator, slash, denominator = text.partition("/")
+    try:
+        value = float(numerator) / (float(denominator) if slash else 1)
+    except (ValueError, ZeroDivisionError):
+        raise InputError(f"{name} must be a number; got {text!r}") from None
+    return int(value) if value.is_integer() else value
+
+
 def choice(value: str, kind: str, known: Collection[str]) -> str:
     """Give one of the ``known`` names, or refuse with the nearest."""
     if not isinstance(value, str) or value not in known:

@@ -16,12 +16,13 @@ from beltrami.cli.estimate import estimate
 from beltrami.cli.fit import fit
 from beltrami.cli.report import report
 from beltrami.cli.sample import sample
+from beltrami.cli.validate import validate
 from beltrami.cli.verify import verify
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for command in (verify, converge, check, audit, estimate, fit, sample, report):
+for command in (verify, converge, validate, check, audit, estimate, fit, sample, report):
     app.command()(command)
 
 

@@ -40,10 +40,17 @@ def audit(
     command: flags.Command = None,
     form: flags.Form = None,
     quantity: Annotated[
-        str, typer.Option(help="laplacian, gradient, hessian, normals, tangents, mean-curvature and so on.")
-    ] = "laplacian",
+        str | None,
+        typer.Option(help="laplacian, as by default, or gradient, normals, mean-curvature and so on."),
+    ] = None,
+    requirement: flags.RequirementFile = None,
+    within: flags.Within = None,
+    share: flags.Share = None,
+    rms: flags.Rms = None,
+    largest: flags.Largest = None,
     max_error: Annotated[
-        float | None, typer.Option(help="Exit with 1 if the estimated error is larger.")
+        float | None,
+        typer.Option(help="Exit with 1 if the estimated error is larger, or an answer is missing."),
     ] = None,
     html: Annotated[Path | None, typer.Option(help="Write one self-contained page here.")] = None,
     widths: flags.Widths = None,
@@ -58,11 +65,20 @@ def audit(
     from beltrami.cli import clouds, options
     from beltrami.convergence.audit.preparation import served
     from beltrami.convergence.measure.adapter import Adapter
+    from beltrami.convergence.results.requirement import Requirement
     from beltrami.io import write
     from beltrami.reporting import audit_page
 
-    asked = served(quantity)
+    amounts = {"within": within, "share": share, "rms": rms, "largest": largest}
+    stated = options.requirement(requirement, **amounts)
+    asked = served(quantity or stated.get("quantity", "laplacian"))
+    if stated.get("where", "all") != "all":
+        raise InputError(
+            f"an audit counts every point that it can judge, and {requirement} has where = {stated['where']!r}"
+        )
+    required = Requirement.if_stated(asked, *map(stated.get, amounts))
     if max_error is not None:
+        checks.at_most_one(**{"--max-error": max_error, "a requirement": required})
         checks.positive(max_error, "--max-error")
     if vary and not widths:
         raise InputError("--vary goes with --widths")
@@ -90,6 +106,7 @@ def audit(
             "rng": seed,
             "progress": progress,
         }
+        shared |= {name: stated.get(name) for name in amounts}
         shared |= {name: getattr(read, name) for name in {*taken, "faces"}}
         tuning = bt.tune(read.points, method, tried, **shared) if tried else None
         result = tuning.audit if tuning else bt.audit(read.points, method, **shared)
@@ -107,7 +124,7 @@ def audit(
         (tuning or result).plot(path)
     if html is not None:
         audit_page.write_audit_page(tuning or result, html, max_error)
-    raise typer.Exit({"refuted": terminal.FAILED, "inconclusive": terminal.INCONCLUSIVE}.get(verdict, 0))
+    terminal.exit_with(verdict)
 
 
 def _summary(
@@ -121,4 +138,6 @@ def _summary(
     summary |= {name: int(getattr(result, name).sum()) for name in _MASKS}
     if max_error is not None:
         summary |= {"max_error": max_error, "passed": verdict == "confirmed"}
+    if result.requirement is not None:
+        summary |= {"verdict": verdict, "passed": verdict == "confirmed", "measured": result.finding.words}
     return summary if tuning is None else summary | {"tuning": tuning.to_dict()}

@@ -9,23 +9,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Option
 
-from beltrami._core.errors import InputError
 from beltrami._core.saving import files
-from beltrami.cli import flags, terminal
+from beltrami.cli import flags, gate, terminal
 
 if TYPE_CHECKING:
     from beltrami.convergence.check.result import Check
-    from beltrami.convergence.measure.case import Case
 
 
 def check(
-    targets: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[MODULE:NAME]...", help="Or FILE.py:NAME. Several are compared as well."),
-    ] = None,
-    command: Annotated[
-        list[str] | None, Option(help="A program, such as './mine {points} {values} {output}'; may repeat.")
-    ] = None,
+    targets: flags.Targets = None,
+    command: flags.Commands = None,
     quantity: Annotated[str, Option(help=flags.QUANTITIES)] = "laplacian",
     form: flags.Form = None,
     require: Annotated[
@@ -74,17 +67,10 @@ def check(
     from beltrami.reporting.checks import folder
 
     before = None if baseline is None else bt.Check.load(baseline)
-    estimators = {name: options.own(name) for name in targets or []}
-    estimators |= {line: bt.Program(line) for line in command or []}
-    if not estimators:
-        raise InputError("name an estimator as MODULE:NAME, or give --command")
+    estimators = gate.estimators(targets, command)
     if target_error is not None:
         checks.positive(target_error, "--target-error")
-    places = folder.own_folders(out, len(estimators))
-    if baseline and baseline.resolve() in [(place / folder.CHECK).resolve() for place in places]:
-        raise InputError(
-            "this run would overwrite its baseline: copy that elsewhere, or choose another --out"
-        )
+    places = gate.places(out, len(estimators), bt.Check, baseline)
     settings: dict[str, Any] = {
         "quantity": options.quantity(quantity),
         "form": form,
@@ -104,7 +90,7 @@ def check(
     if conditions is not None:
         settings["conditions"] = _conditions(conditions)
     if case:
-        settings["cases"] = [each for target in case for each in _cases(target)]
+        settings["cases"] = [each for target in case for each in gate.cases(target)]
     files.writable_folder(out)
     results = {}
     records = {}
@@ -115,21 +101,15 @@ def check(
             terminal.runner(name, jobs, scheduler, cells, resume, own_label) as runner,
         ):
             result = bt.check(estimator, runner=runner, baseline=baseline, **settings)
-        folder.save_check(result, place)
+        folder.save_result(result, place)
         results[name] = result
         records[name] = _report(result, target_error, is_quiet=as_json)
     whole = bt.Comparison(results) if len(results) > 1 else result
     if len(results) > 1:
-        whole.save(out / folder.COMPARISON)
+        folder.save_result(whole, out)
     if as_json:
         terminal.print_json({"checks": records} if len(records) > 1 else records[name])
-    page = folder.draw_folder(whole, out)
-    if not as_json:
-        typer.echo(f"Saved in {out}\nReport: {page}")
-    verdict = bt.Verdict.of_all(result.verdict for result in results.values())
-    if verdict is bt.Verdict.REFUTED:
-        raise typer.Exit(terminal.FAILED)
-    raise typer.Exit(terminal.INCONCLUSIVE if verdict is bt.Verdict.INCONCLUSIVE else 0)
+    gate.finish(whole, out, is_quiet=as_json)
 
 
 def _conditions(text: str) -> str | dict[str, float | None]:
@@ -143,18 +123,6 @@ def _conditions(text: str) -> str | dict[str, float | None]:
         name.strip(): options.number(level, f"the level of {name.strip()}") if sign else None
         for name, sign, level in entries
     }
-
-
-def _cases(target: str) -> list["Case"]:
-    """Load the case, or the list of cases, that FILE.py:NAME stands for."""
-    from beltrami.cli import options
-    from beltrami.convergence.measure.case import Case
-
-    found = options.own(target, "a case")
-    cases = list(found) if isinstance(found, list | tuple) else [found]
-    if not cases or not all(isinstance(case, Case) for case in cases):
-        raise InputError(f"--case takes a Case or a list of them, and {target} is {found!r:.80}")
-    return cases
 
 
 def _report(result: "Check", target_error: float | None, is_quiet: bool) -> dict[str, Any]:

@@ -70,8 +70,9 @@ def converge(
     import beltrami as bt
     from beltrami.cli import options, study_output
     from beltrami.convergence.results import tables
+    from beltrami.manifolds.shapes.names import shape_named
 
-    shape = options.manifold(manifold, dim)
+    shape = shape_named(manifold, dim)
     asked = None if quantity == "spectrum" else options.quantity(quantity)
     if asked is None and (function or (norm, where) != ("l2", "all")):
         raise InputError("--function, --norm and --where do not apply to a spectrum")

@@ -33,6 +33,24 @@ Normalization = Annotated[float | None, Option(help="The density exponent of dif
 Bandwidth = Annotated[str | None, Option(help="For diffusion maps: fixed or variable.")]
 Richardson = Annotated[int | None, Option(help="Extrapolate a kernel in t, to this order.")]
 
+Targets = Annotated[
+    list[str] | None,
+    Argument(metavar="[MODULE:NAME]...", help="Or FILE.py:NAME. Several are compared as well."),
+]
+Commands = Annotated[
+    list[str] | None, Option(help="A program, such as './mine {points} {values} {output}'; may repeat.")
+]
+RequirementFile = Annotated[
+    Path | None, Option(metavar="FILE.toml", help="A file that states the requirement. Flags override it.")
+]
+Within = Annotated[
+    str | None,
+    Option(help="The tolerance at a point: such as 3deg for an angle, and otherwise 5% or a number."),
+]
+Share = Annotated[str | None, Option(help="The share of the points that must be within it; 0.95 by default.")]
+Rms = Annotated[str | None, Option(help="Or a bound on the root mean square of the errors.")]
+Largest = Annotated[str | None, Option(help="Or a bound on the largest error.")]
+
 Widths = Annotated[
     str | None,
     Option(

@@ -1,7 +1,6 @@
 """Turns the text of options into the library's objects."""
 
 import dataclasses
-import inspect
 import re
 import sys
 from collections.abc import Callable
@@ -13,7 +12,8 @@ import numpy as np
 
 import beltrami
 from beltrami._core import checks, loading
-from beltrami._core.errors import InputError, unknown_name
+from beltrami._core.checks import number as number
+from beltrami._core.errors import InputError
 from beltrami._core.limit import Limit
 from beltrami._core.schedule import OfSize, Schedule
 from beltrami.estimators.estimator import Laplacian
@@ -21,31 +21,13 @@ from beltrami.estimators.kernel.richardson import Richardson
 
 if TYPE_CHECKING:
     from beltrami.convergence.measure.quantity import Quantity
-    from beltrami.manifolds.manifold import Manifold
 
 _SCHEDULED = ("t", "neighbors", "radius")  # the settings that may change with N
 
 
-def manifold(text: str, dim: int | None) -> "Manifold":
-    """Make a manifold from a name such as ``flat-torus``, or a name with numbers such as ``torus(3, 1)``."""
-    name, _, rest = text.strip().partition("(")
-    kind = _public_class(name, "manifold", beltrami.Manifold)
-    parameters = inspect.signature(kind).parameters
-    numbers = [number(word, "a manifold's parameter") for word in rest.removesuffix(")").split(",") if word]
-    dimension = {"dim": dim} if dim is not None and "dim" in parameters else {}
-    try:
-        inspect.signature(kind).bind(*numbers, **dimension)
-    except TypeError as error:
-        raise InputError(f"{name} takes ({', '.join(parameters)}): {error}") from None
-    made: Manifold = kind(*numbers, **dimension)
-    if dim not in (None, made.dim):
-        raise InputError(f"{made} has dimension {made.dim}, not {dim}")
-    return made
-
-
 def estimator(name: str, *, richardson: int | None, **flags: Any) -> Laplacian:
     """Make one of our estimators from its flags, among which None stands for one that was not given."""
-    kind = _public_class(name, "estimator", Laplacian)
+    kind = _estimator_class(name)
     settings = {flag: value for flag, value in flags.items() if value is not None}
     for flag in settings.keys() - {field.name for field in dataclasses.fields(kind)}:
         raise InputError(f"--{flag} is not a setting of {name}")
@@ -69,7 +51,7 @@ def maker(
 ) -> Callable[[float], Any]:
     """Give the function that makes an estimator from a width. Ours take it as the setting ``vary``."""
     if command is None and ":" not in (name or default):
-        is_kernel = hasattr(_public_class(name or default, "estimator", Laplacian), "t")
+        is_kernel = hasattr(_estimator_class(name or default), "t")
         vary = checks.choice(vary or ("t" if is_kernel else "neighbors"), "setting to vary", _SCHEDULED)
         if flags[vary] is not None:
             raise InputError(f"give --{vary} or --widths, not both")
@@ -98,6 +80,18 @@ def quantity(text: str) -> "Quantity":
     from beltrami.convergence import quantities
 
     return quantities.named(own(text, "a quantity") if ":" in text else text)
+
+
+def requirement(path: Path | None, **amounts: str | None) -> dict[str, Any]:
+    """Give the settings of a requirement's file, with those of the flags --within, --share, --rms and --largest."""
+    from beltrami.convergence.validation.settings_file import read_requirement
+
+    settings = {} if path is None else read_requirement(path)
+    given = {name: amount for name, amount in amounts.items() if amount is not None}
+    if given.keys() - {"share"}:  # a bound replaces the file's, of whichever kind that is
+        kept = {"share"} if "within" in given else set()
+        settings = {name: value for name, value in settings.items() if name not in amounts.keys() - kept}
+    return settings | given
 
 
 def limit(text: str | None) -> Limit | None:
@@ -156,30 +150,5 @@ def sizes(text: str) -> list[int]:
     ]
 
 
-def number(text: str, name: str) -> float:
-    """Read a number or a fraction. A whole one becomes an integer."""
-    numerator, slash, denominator = text.partition("/")
-    try:
-        value = float(numerator) / (float(denominator) if slash else 1)
-    except (ValueError, ZeroDivisionError):
-        raise InputError(f"{name} must be a number; got {text!r}") from None
-    return int(value) if value.is_integer() else value
-
-
-def _public_class(name: str, kind: str, base: type) -> Any:
-    """Find an exported subclass that needs no arguments, by its name in lower case and with hyphens."""
-
-    def is_offered(exported: str) -> bool:
-        value = getattr(beltrami, exported)
-        if not isinstance(value, type) or not issubclass(value, base) or inspect.isabstract(value):
-            return False
-        parameters = inspect.signature(value).parameters.values()
-        return value is not Richardson and all(part.default is not part.empty for part in parameters)
-
-    word = name.strip().lower().replace("_", "-")
-    exports = {
-        re.sub(r"(?<=[a-z])(?=[A-Z])", "-", each).lower(): each for each in dir(beltrami) if each[0].isupper()
-    }
-    if word not in exports or not is_offered(exports[word]):  # only then is every export loaded
-        raise unknown_name(kind, word, (known for known, exported in exports.items() if is_offered(exported)))
-    return getattr(beltrami, exports[word])
+def _estimator_class(name: str) -> Any:
+    return loading.public_class(name, "estimator", Laplacian, but=Richardson)

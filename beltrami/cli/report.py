@@ -15,12 +15,12 @@ if TYPE_CHECKING:
 def report(
     results: Annotated[
         Path,
-        typer.Argument(help="A results.json, check.json or comparison.json, or the folder that holds one."),
+        typer.Argument(help="The JSON that verify, check or validate saved, or the folder that holds it."),
     ],
     out: Annotated[Path | None, typer.Option(help="The folder for the report; by default the same.")] = None,
     as_json: flags.AsJson = False,
 ) -> None:
-    """Draw a report again from saved results or a saved check, measuring nothing."""
+    """Draw a report again from saved results, checks or validations, measuring nothing."""
     from beltrami._core.machine.threads import process_count
     from beltrami.reporting import loading
     from beltrami.reporting.checks.folder import draw_folder

@@ -31,8 +31,9 @@ def sample(
 
     from beltrami.cli import options
     from beltrami.io import write
+    from beltrami.manifolds.shapes.names import shape_named
 
-    shape = options.manifold(manifold, dim)
+    shape = shape_named(manifold, dim)
     rng = np.random.default_rng(seed)
     path = out or Path("sample.csv")
     write.prepare(path, None, shape.ambient_dim)

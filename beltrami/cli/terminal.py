@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import platformdirs
 import typer
@@ -36,6 +36,10 @@ def tolerate_any_encoding() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+
+
+def exit_with(verdict: str) -> NoReturn:
+    raise typer.Exit({"refuted": FAILED, "inconclusive": INCONCLUSIVE}.get(verdict, 0))
 
 
 def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

@@ -38,6 +38,11 @@ def _finding(marked: Mask, cause: str) -> str:
     return f"{marked.sum():,} of {len(marked):,} points ({checks.name_rows(marked)}) {cause}"
 
 
+def _spacings_a_radius(dim: int) -> float:
+    """Give the side of a cube that has the volume of the unit ball."""
+    return math.sqrt(math.pi) * math.exp(-math.lgamma(dim / 2 + 1) / dim)
+
+
 def _unmarked() -> Any:
     return field(default_factory=lambda: np.zeros(0, bool))
 
@@ -47,7 +52,7 @@ class Survey(Record):
     """Arrays have an entry for each row of the cloud. Outliers and placeholders count towards no figure."""
 
     dim: int
-    spacing: float  # the radius of a typical ball that holds one point
+    spacing: float  # (volume / N)^(1/d), from the typical density of the points
     noise: float  # the typical deviation from a smooth manifold, along one normal
     density_spread: float  # the 95th percentile of the density over the 5th, beyond what chance gives
     duplicates: int  # rows that repeat another
@@ -68,6 +73,11 @@ class Survey(Record):
         for name in _CAUSES:
             if np.shape(getattr(self, name)) == (0,):
                 object.__setattr__(self, name, np.zeros_like(self.singular))
+
+    @property
+    def ball_radius(self) -> float:
+        """The radius of a typical ball that holds one point."""
+        return self.spacing / _spacings_a_radius(self.dim)
 
     def findings(self) -> list[str]:
         """Say what sets the cloud apart from an even sample of a smooth manifold, in a sentence each."""
@@ -122,7 +132,7 @@ def survey_of(points: Array, dim: int | None = None, mesh: Mesh | None = None) -
 
     return Survey(
         dim=shape.dim,
-        spacing=shape.spacing,
+        spacing=shape.spacing * _spacings_a_radius(shape.dim),
         stretch=shape.stretch,
         noise=float(np.median(patches.deviation[smooth])) / math.sqrt(normals),
         density_spread=_density_spread(extents.reach, ~boundary & ~other, shape.dim, wide),

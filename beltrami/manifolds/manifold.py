@@ -95,7 +95,7 @@ class Manifold(Domain):
         generator = checks.as_generator(rng)
         law = self.density(density)
         checks.choice(sampling, "sampling", _SAMPLINGS)
-        stretch = _as_stretch(stretch, applies=sampling == "scan-lines")
+        stretch = as_stretch(stretch, applies=sampling == "scan-lines")
         memory.require(24 * size * self.ambient_dim, f"a sample of {size:,} points")
         if sampling == "scan-lines":
             coordinates = scan_lines(size, law, stretch, generator)
@@ -129,7 +129,7 @@ class Manifold(Domain):
         """
         size = checks.integer(size, "the number of vertices", at_least=meshes.FEWEST_VERTICES)
         generator = checks.as_generator(rng)
-        stretch = _as_stretch(stretch, applies=checks.choice(kind, "mesh", meshes.KINDS) == "stretched")
+        stretch = as_stretch(stretch, applies=checks.choice(kind, "mesh", meshes.KINDS) == "stretched")
         memory.require(_BYTES_A_VERTEX * size * self.ambient_dim, f"a mesh of {size:,} vertices")
         clean = meshes.mesh(size, kind, self.density(density), stretch, generator)
         return with_noise(clean, noise, noise_direction, generator)
@@ -209,7 +209,7 @@ def _is_dirichlet(boundary: str) -> bool:
     return checks.choice(boundary, "boundary condition", ("neumann", "dirichlet")) == "dirichlet"
 
 
-def _as_stretch(stretch: float | None, applies: bool) -> float:
+def as_stretch(stretch: float | None, applies: bool) -> float:
     if stretch is None:
         return _STRETCH
     if not applies:

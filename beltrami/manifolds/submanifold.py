@@ -251,6 +251,7 @@ class Submanifold(ABC):
         """
         if self.dim == 1:
             raise NotKnownError(f"{self} has no Gaussian curvature: it is a curve")
+        self.require_curvature("Gaussian curvature")
         if self.dim == 2:
             return self.scalar_curvature(points) / 2
         if self.dim % 2:
@@ -275,6 +276,10 @@ class Submanifold(ABC):
         """The geodesic distances to the nearest crease or apex, (n,). They are infinite on a smooth manifold."""
         return np.maximum(self._crease_distance(self.locate(points)), 0)
 
+    def require_curvature(self, quantity: str) -> None:
+        """Refuse a quantity that takes second derivatives, on a shape that only approximates a curved one."""
+        return
+
     def _principal(self, points: Points) -> Array:
         return self._defined(self._curvature.principal(self.locate(points)), "the curvature")
 
@@ -295,6 +300,7 @@ class Submanifold(ABC):
 
     def _require_outer_side(self, quantity: str) -> None:
         self._require_hypersurface(quantity)
+        self.require_curvature(quantity)
         if not self.is_orientable:
             raise NotKnownError(
                 f"{self} has no signed {quantity}: it is not orientable, so it has no outer side"

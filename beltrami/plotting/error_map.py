@@ -3,6 +3,8 @@
 from typing import Any
 
 import numpy as np
+from matplotlib import colormaps
+from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -18,6 +20,9 @@ _TICKS = 3  # on an axis, which are enough to find a place
 _THINNEST = 0.05  # of the longest side of the box, so that a flat shape still has one
 _ZOOM = 0.92  # leaves room for the names of the axes
 _DOT = 14  # square points; a thousand such dots show a surface, and its far side between them
+_PAIR_SIZE = (6.4, 4.0)  # inches, for two views side by side
+_FINE_DOT = 9  # square points; some thousand such dots all but hide the far side
+_HIT = "#c9ced4"
 _ELEVATION = 42  # degrees, from which the hole of a torus shows
 _MISSING: dict[str, Any] = {"marker": "x", "s": 36, "color": "#e0001b", "linewidths": 1.6}  # no error is red
 
@@ -42,6 +47,39 @@ def figure_of(points: Array, errors: Array) -> Figure:
     if not known.all():
         ax.scatter(*places[~known].T, label="no estimate", **_MISSING, **look)
         figure.legend(loc="outside upper left", frameon=False, handletextpad=0.1)
+    _frame(ax, places, names)
+    return figure
+
+
+def misses_of(points: Array, errors: Array, tolerance: float, label: str) -> Figure:
+    """Colour the points whose error is above the tolerance, and grey the others. A solid is shown from two sides."""
+    places, names = _placed(points)
+    is_solid = len(names) == DRAWN_COORDINATES
+    figure = Figure(figsize=_PAIR_SIZE, layout="constrained")
+    axes: Any = figure.subplots(
+        1, 1 + is_solid, squeeze=False, subplot_kw={"projection": "3d"} if is_solid else {}
+    )[0]
+    known = np.isfinite(errors)
+    scale = LogNorm(tolerance, errors[known].max(initial=2 * tolerance))
+    colours = colormaps["plasma_r"].with_extremes(under=_HIT, bad="black")
+    painted = colours(scale(np.where(known, np.maximum(errors, tolerance / 2), np.nan)))
+    for ax in axes:
+        ax.scatter(
+            *places.T, c=painted, s=_FINE_DOT, linewidths=0, **{"depthshade": False} if is_solid else {}
+        )
+        _frame(ax, places, names)
+    if is_solid:
+        axes[1].view_init(elev=-_ELEVATION, azim=axes[0].azim + 180)
+    label += "" if known.all() else "; black where there is no answer"
+    key = ScalarMappable(scale, colours)
+    bar = figure.colorbar(key, ax=axes, label=label, location="bottom", shrink=0.7, aspect=32, extend="min")
+    ticks.log_ticks(bar.long_axis)
+    return figure
+
+
+def _frame(ax: Any, places: Array, names: list[str]) -> None:
+    """Name the axes, and give them one scale."""
+    is_solid = len(names) == DRAWN_COORDINATES
     for letter, name in zip("xyz", names, strict=False):
         axis = getattr(ax, f"{letter}axis")
         axis.set_label_text(name, fontsize=9)
@@ -54,7 +92,6 @@ def figure_of(points: Array, errors: Array) -> Figure:
         ax.view_init(elev=_ELEVATION)
     else:
         ax.set_aspect("equal", adjustable="datalim")
-    return figure
 
 
 def _placed(points: Array) -> tuple[Array, list[str]]:

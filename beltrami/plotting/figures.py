@@ -29,6 +29,14 @@ def figure_of(panels: Sequence[Contents], size: tuple[float, float] | None = Non
     return figure
 
 
+def saved_figure_of(panels: Sequence[Contents], path: str | Path | None) -> Figure:
+    """Draw the panels, and save them if there is a path, sharp enough for a screen."""
+    figure = figure_of(panels)
+    if path is not None:
+        save(figure, path, dpi=150)
+    return figure
+
+
 def show(
     layers: Sequence[Layer],
     path: str | Path | None,

@@ -8,6 +8,7 @@ from beltrami.convergence.audit.result import Audit, AuditStatus
 from beltrami.convergence.audit.tune import Tuning
 from beltrami.convergence.inference.finding import Verdict
 from beltrami.convergence.inference.intervals import at_most
+from beltrami.convergence.results.requirement import unanswered_in_words
 from beltrami.plotting import cloud
 from beltrami.plotting.text import legible
 from beltrami.reporting.checks.pictures import Picture
@@ -15,7 +16,11 @@ from beltrami.reporting.rendering import environment
 
 
 def outcome(audit: Audit, max_error: float | None) -> tuple[Verdict, str]:
-    """Give an audit's verdict against the largest error allowed, and its headline."""
+    """Give an audit's verdict against its requirement or the largest error allowed, and its headline."""
+    if audit.requirement is not None:
+        return audit.verdict, audit.headline
+    if max_error is not None and audit.unanswered:
+        return Verdict.REFUTED, f"FAILED: {unanswered_in_words(audit.unanswered)}"
     if audit.status is AuditStatus.NO_ESTIMATE:
         return Verdict.INCONCLUSIVE, "NO RELIABLE ESTIMATE"
     error = f"the estimated error is {audit.estimated_error:.3g}"

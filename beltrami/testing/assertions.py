@@ -26,6 +26,7 @@ from beltrami.convergence.measure.adapter import Adapter
 from beltrami.convergence.measure.case import Case
 from beltrami.convergence.measure.quantity import Quantity
 from beltrami.convergence.studies.study import adapter_for, case_for
+from beltrami.convergence.validation.validate import validate
 from beltrami.manifolds.function import Function
 from beltrami.manifolds.manifold import Manifold
 from beltrami.testing import discards
@@ -35,6 +36,19 @@ _MOST_POINTS = 64_000  # at which a fast kernel sum takes about a second
 _LOOSER = 5 / 3  # than the tolerance of a check: 5% for 3%, and 0.5° for 0.3°
 _LAPLACE_BELTRAMI = Limit()
 _TIME_LIMIT = 60  # seconds for one call, as in a check
+
+
+def assert_accurate(estimator: Any, *arguments: Any, **settings: Any) -> Any:
+    """``validate`` passes, with the same arguments. An inconclusive validation fails too.
+
+    The headroom is found only if it is asked for.
+    """
+    __tracebackhide__ = True
+    settings.setdefault("headroom", False)
+    result = validate(estimator, *arguments, **settings)
+    if not result.passed:
+        raise AssertionError(result)
+    return result
 
 
 def assert_converges(

@@ -1,7 +1,7 @@
 """How far to trust an estimator on a cloud whose truth nobody knows."""
 
 import math
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,11 @@ from numpy.typing import ArrayLike
 from beltrami._core.arrays import Array, Seed
 from beltrami.convergence.audit.preparation import BY_CHANCE, Progress, Scan, served, usable_rows
 from beltrami.convergence.audit.result import Audit, AuditStatus
-from beltrami.convergence.audit.yardstick import Measured, Method, NoEstimate, Yardstick
+from beltrami.convergence.audit.tally import Tally
+from beltrami.convergence.audit.yardstick import Measured, Method, MostlyUnanswered, NoEstimate, Yardstick
 from beltrami.convergence.measure.adapter import Adapter
 from beltrami.convergence.measure.quantity import Quantity, rms
+from beltrami.convergence.results.requirement import Amount, Requirement
 from beltrami.estimators.local.polynomial import LocalPolynomial
 from beltrami.estimators.survey import Survey
 from beltrami.estimators.sweep import Sweep
@@ -30,6 +32,10 @@ def audit(
     normals: ArrayLike | None = None,
     faces: ArrayLike | None = None,
     quantity: str | Quantity = "laplacian",
+    within: Amount | None = None,
+    share: Amount | None = None,
+    rms: Amount | None = None,
+    largest: Amount | None = None,
     rng: Seed = 0,
     progress: Progress | None = None,
 ) -> Audit:
@@ -45,30 +51,37 @@ def audit(
         normals: For an estimator that has a parameter of this name, as ``faces`` are. They also say which side
             a signed curvature refers to. Without them, each component's side is the one that suits the estimator.
         quantity: "laplacian", "gradient", "hessian", "normals", "tangents" or a curvature, such as "mean-curvature".
+        within: With ``share``, ``rms`` and ``largest``, a requirement as ``validate`` takes it. The result then has a
+            ``verdict``, for which a point with no answer is a miss.
         rng: Draws the signs of the twin's noise.
         progress: Is called with the name of each stage.
     """
     progress = progress or (lambda stage: None)
     adapter = Adapter.of(LocalPolynomial() if estimator is None else estimator, served(quantity), form)
+    requirement = Requirement.if_stated(adapter.quantity, within, share, rms, largest)
     scan = Scan.of(adapter, points, values, normals, faces)
     try:
         yardstick = scan.yardstick(rng, progress)
         progress("running the estimator")
-        return audited(scan, adapter, yardstick, yardstick.measure(adapter))
+        result = audited(scan, adapter, yardstick, yardstick.measure(adapter))
+    except MostlyUnanswered as reason:
+        result = without_estimate(scan, adapter, str(reason), Tally.of(scan.survey, yardstick, reason.errors))
     except NoEstimate as reason:
-        return without_estimate(scan, adapter, str(reason))
+        result = without_estimate(scan, adapter, str(reason))
+    return replace(result, requirement=requirement)
 
 
 def audited(scan: Scan, adapter: Adapter, yardstick: Yardstick, measured: Measured) -> Audit:
     """Put together the audit of one estimator."""
     survey = scan.survey
     kept = measured.errors[np.isfinite(measured.errors)]
+    tally = Tally.of(survey, yardstick, measured.errors, measured.is_resolved)
     if not measured.is_resolved:
         reason = (
             f"the estimator is closer to the truth than the twin can tell, whose own error is {yardstick.doubt:.2g}. "
             f"Its {yardstick.error_name} is probably below {rms(kept):.2g}"
         )
-        return without_estimate(scan, adapter, reason)
+        return without_estimate(scan, adapter, reason, tally)
     notes = _cloud_notes(scan) + _left_out(survey, yardstick, measured.errors) + measured.notes
     if _is_held_by_few(kept):
         notes.append(f"{_FEW:.0%} of the points hold most of the error, so the quantiles say more")
@@ -90,10 +103,12 @@ def audited(scan: Scan, adapter: Adapter, yardstick: Yardstick, measured: Measur
         error_name=yardstick.error_name,
         method=yardstick.method,
         left_out=1 - len(kept) / len(scan.points),
+        unanswered=tally.unanswered,
+        tally=tally,
     )
 
 
-def without_estimate(scan: Scan, adapter: Adapter, reason: str) -> Audit:
+def without_estimate(scan: Scan, adapter: Adapter, reason: str, tally: Tally | None = None) -> Audit:
     """Give the survey alone, with the reason as the first note."""
     return Audit(
         **{part.name: getattr(scan.survey, part.name) for part in fields(scan.survey)},
@@ -108,6 +123,8 @@ def without_estimate(scan: Scan, adapter: Adapter, reason: str) -> Audit:
         quantity=adapter.quantity.name,
         method=Method.NONE,
         left_out=1,
+        unanswered=0 if tally is None else tally.unanswered,
+        tally=tally,
     )
 
 

@@ -16,7 +16,7 @@ from beltrami.estimators.search.tree import Tree
 from beltrami.estimators.survey import Survey
 
 _DOUBT = 0.1  # radians by which the twin's normal may be off, beyond which a point is not judged
-# Radians a spacing. A bend that is sharper is a rounded crease, and has no curvature to speak of.
+# Radians over the survey's ball radius. A sharper bend is a rounded crease, and has no curvature to speak of.
 _SHARPEST = 0.3
 _SIGNAL = 0.2  # of the values' variance, which must be smooth for their derivatives to mean anything
 
@@ -35,7 +35,9 @@ def by_twin(
     twin = Twin.of(points, values, usable, survey.stretch, quantity.of_derivatives)
     judged = is_known(np.column_stack([twin.feet, twin.values])) & (twin.doubts < _DOUBT)
     if quantity.is_second_order:
-        judged &= ~(survey.crease & (np.linalg.norm(twin.shapes, axis=(1, 2)) * survey.spacing > _SHARPEST))
+        judged &= ~(
+            survey.crease & (np.linalg.norm(twin.shapes, axis=(1, 2)) * survey.ball_radius > _SHARPEST)
+        )
     if judged.sum() < usable.sum() / 2:
         raise NoEstimate(
             "no smooth surface fits most of the points: they are too few or too rough for the shape"
@@ -49,7 +51,9 @@ def by_twin(
         outward = np.zeros_like(points)
         outward[judged] = outside(twin.normals[judged], Tree(twin.feet[judged])).vectors
     known, is_zero = _truth(quantity, twin, judged, outward)
-    unit, name = unit_of_error(quantity, known, points[judged], values[judged], 2, survey.spacing, is_zero)
+    unit, name = unit_of_error(
+        quantity, known, points[judged], values[judged], 2, survey.ball_radius, is_zero
+    )
     twin_points, twin_values = twin.scanned(points, values, rng)
     scanned = scan | {"points": twin_points} | ({"values": twin_values} if values.size else {})
     truth = np.full((len(points), *known.shape[1:]), np.nan)

@@ -30,7 +30,7 @@ from beltrami.estimators.survey import Survey, survey_of
 BY_CHANCE = 0.003  # the share of a smooth, closed manifold that a survey may mark
 _FEWEST = 100  # points, which a sweep of the reference needs
 _EVEN = 2  # the stretch up to which a cloud has no scan lines to speak of
-_NOISY = 0.02  # spacings
+_NOISY = 0.02  # times the survey's ball radius
 Progress = Callable[[str], None]
 
 
@@ -144,7 +144,7 @@ class Scan:
         if (survey.dim, self.points.shape[1]) != (2, 3):
             return by_reference(steadiest_fit(*fit), quantity, inputs, survey, usable)
         # On a large cloud, a deviation cannot be the shape's own bending, and the reference need not be tried.
-        is_noisy = len(self.points) > LARGE and survey.noise > _NOISY * survey.spacing
+        is_noisy = len(self.points) > LARGE and survey.noise > _NOISY * survey.ball_radius
         is_plain = survey.stretch < _EVEN and (survey.singular | ~usable).mean() <= BY_CHANCE
         if is_plain and not is_noisy:
             with suppress(NoEstimate):

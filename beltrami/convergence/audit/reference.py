@@ -60,7 +60,7 @@ def by_reference(
         raise NoEstimate("the reference has no fit at most points")
     values = scan["values" if quantity.takes_functions else "points"][judged]
     unit, name = unit_of_error(
-        quantity, truth[judged], scan["points"][judged], values, survey.dim, survey.spacing
+        quantity, truth[judged], scan["points"][judged], values, survey.dim, survey.ball_radius
     )
     pieces = None if "normals" in scan else survey.component
     return Yardstick(Method.REFERENCE, quantity, survey.dim, scan, truth, judged, unit, name, pieces=pieces)

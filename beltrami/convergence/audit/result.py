@@ -1,5 +1,6 @@
 """The result of an audit."""
 
+import math
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -8,7 +9,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from beltrami._core.arrays import Array, Mask
+from beltrami._core.errors import InputError
+from beltrami.convergence.audit.tally import Tally
 from beltrami.convergence.audit.yardstick import RELATIVE, Method
+from beltrami.convergence.inference.finding import Finding, Verdict
+from beltrami.convergence.results.gated import outcome_of
+from beltrami.convergence.results.requirement import Amount, Requirement
 from beltrami.estimators.survey import Survey
 from beltrami.estimators.sweep import Sweep
 
@@ -42,6 +48,43 @@ class Audit(Survey):
     error_name: str = field(default=RELATIVE, kw_only=True)
     method: Method = field(default=Method.REFERENCE, kw_only=True)  # of what stood in for the truth
     left_out: float = field(default=0.0, kw_only=True)  # the share of the points that have no error
+    unanswered: float = field(default=0.0, kw_only=True)  # the share of the judged points that have no answer
+    requirement: Requirement | None = field(default=None, kw_only=True)
+    tally: Tally | None = field(default=None, kw_only=True, metadata={"plain": False})
+
+    def share_within(self, tolerance: Amount) -> float:
+        """Estimate the share of the judged points whose error is within a tolerance, such as "3 deg" or "5%".
+
+        A point that has no answer is a miss. It is NaN if nothing could stand in for the truth.
+        """
+        if self.tally is None:
+            return math.nan
+        return self.tally.share(Requirement.of(self.tally.quantity, tolerance))
+
+    @property
+    def finding(self) -> Finding:
+        """The verdict on the requirement, with its grounds."""
+        if self.requirement is None:
+            raise InputError("the audit has no verdict, since it was given no within=, rms= or largest=")
+        if self.tally is None:
+            return Finding("", Verdict.INCONCLUSIVE, str(self.status), str(self.requirement))
+        return self.tally.finding(self.requirement)
+
+    @property
+    def verdict(self) -> Verdict:
+        """The verdict on the requirement."""
+        return self.finding.verdict
+
+    @property
+    def passed(self) -> bool:
+        """Whether the requirement is confirmed."""
+        return self.verdict is Verdict.CONFIRMED
+
+    @property
+    def headline(self) -> str:
+        """The outcome of the requirement, and its grounds."""
+        finding = self.finding
+        return f"{outcome_of(finding.verdict)}: {finding.words}. Required: {finding.required}"
 
     @property
     def marks(self) -> dict[str, Mask]:
@@ -89,4 +132,5 @@ class Audit(Survey):
 
     def __repr__(self) -> str:
         lines = [f"{name:<15} {text}" for name, text in self.facts.items()]
-        return "\n".join(lines + [f"note: {note}" for note in self.notes])
+        lines += [f"note: {note}" for note in self.notes]
+        return "\n".join(lines if self.requirement is None else [*lines, self.headline])

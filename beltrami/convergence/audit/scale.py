@@ -19,7 +19,7 @@ def unit_of_error(
     points: Array,
     values: Array,
     dim: int,
-    spacing: float,
+    ball_radius: float,
     is_zero: bool = False,
 ) -> tuple[float, str]:
     """Give what misses are divided by, and the error's name. The arrays are those of the judged points."""
@@ -28,7 +28,7 @@ def unit_of_error(
     size = typical_size(truth)
     if quantity.takes_functions:
         if not size > _ROUNDING * max(np.ptp(values), np.abs(values).max() * 1e-3) * quantity.unit(
-            spacing, dim
+            ball_radius, dim
         ):
             raise NoEstimate(f"the {quantity.title} is zero but for rounding, so there is no relative error")
         return size, RELATIVE

@@ -15,10 +15,13 @@ from beltrami._core.saving.records import Record
 from beltrami.convergence.audit.audit import audited, without_estimate
 from beltrami.convergence.audit.preparation import Progress, Scan, served
 from beltrami.convergence.audit.result import Audit, AuditStatus
+from beltrami.convergence.audit.tally import Tally
 from beltrami.convergence.audit.yardstick import Measured, NoEstimate, Yardstick
+from beltrami.convergence.inference.finding import Finding, Verdict
 from beltrami.convergence.measure.adapter import Adapter
 from beltrami.convergence.measure.failures import Failure, Trouble
 from beltrami.convergence.measure.quantity import Quantity
+from beltrami.convergence.results.requirement import Amount, Requirement, Statistic, percentage
 from beltrami.plotting.panel import Drawable, Panel, Series
 from beltrami.plotting.table import Table
 
@@ -40,6 +43,8 @@ class Tuning(Record, Drawable):
     status: AuditStatus
     notes: list[str]
     audit: Audit = field(metadata={"plain": False})  # at the best width
+    shares: Array | None = None  # of the judged points that are within a requirement's tolerance
+    verdicts: list[Verdict] = field(default_factory=list)  # on the requirement, if there is one
 
     def panel(self) -> Panel:
         """Give the error against the width, overall and at the typical point."""
@@ -63,6 +68,11 @@ class Tuning(Record, Drawable):
         """Give a row for each width."""
         widths = [width if isinstance(width, int | float) else str(width) for width in self.widths]
         columns = {"error": self.errors, "median error": self.median_errors, "unanswered": self.unanswered}
+        if self.shares is not None:
+            columns |= {
+                "share": self.shares,
+                "verdict": np.array([verdict.value for verdict in self.verdicts]),
+            }
         return Table(
             {"width": np.array(widths, object), **columns}, notes=[self.audit.error_name, *self.notes]
         )
@@ -73,6 +83,9 @@ class Tuning(Record, Drawable):
             figures = f"error {self.errors[place]:<9.3g} median {self.median_errors[place]:<9.3g}"
             bound = " or less" if np.isfinite(self.errors[place]) and not self.resolved[place] else ""
             mark = "  best" if width is self.best else ""
+            if self.shares is not None:
+                within = percentage(self.shares[place]) if np.isfinite(self.shares[place]) else "none"
+                mark = f"  {within:>7} within the tolerance: {self.verdicts[place]}{mark}"
             lines.append(f"{_in_words(width):>10}  {figures}{bound}{mark}".rstrip())
         return "\n  ".join([*lines, *(f"note: {note}" for note in self.notes)])
 
@@ -87,6 +100,10 @@ def tune(
     form: str | None = None,
     normals: ArrayLike | None = None,
     faces: ArrayLike | None = None,
+    within: Amount | None = None,
+    share: Amount | None = None,
+    rms: Amount | None = None,
+    largest: Amount | None = None,
     rng: Seed = 0,
     progress: Progress | None = None,
 ) -> Tuning:
@@ -96,7 +113,8 @@ def tune(
         estimator: Makes an estimator, in any form, from a width.
         widths: Radii, numbers of neighbours, or any other settings that it takes.
 
-    The other arguments are those of ``audit``.
+    The other arguments are those of ``audit``. Given a requirement, the best width is the one with the largest
+    share within the tolerance, or else the least error of the kind that is bounded.
     """
     progress = progress or (lambda stage: None)
     given = widths.tolist() if isinstance(widths, np.ndarray) else widths
@@ -105,6 +123,7 @@ def tune(
         raise InputError(f"widths must be a list of at least two settings; got {widths!r:.80}")
     if not callable(estimator):
         raise InputError(f"pass a function that makes the estimator from a width; got {estimator!r:.80}")
+    requirement = Requirement.if_stated(served(quantity), within, share, rms, largest)
     # With a time limit, though an endless one, a failure at one width does not end the others.
     adapters = [Adapter.of(estimator(width), served(quantity), form, math.inf) for width in tried]
     scan = Scan.of(max(adapters, key=_degree), points, values, normals, faces)
@@ -113,7 +132,7 @@ def tune(
     except NoEstimate as reason:
         warn(f"there is no reliable estimate, and so no best width: {reason}")
         nothing = np.full(len(tried), np.nan)
-        audit = without_estimate(scan, adapters[0], str(reason))
+        audit = replace(without_estimate(scan, adapters[0], str(reason)), requirement=requirement)
         return Tuning(
             tried,
             nothing,
@@ -134,6 +153,18 @@ def tune(
     errors, medians, unanswered = figures
     is_fair = unanswered <= np.nanmin(unanswered) + _MOST_UNANSWERED
     best = int(np.argmin(np.where(is_fair, errors, np.inf)))
+    findings: list[Finding | None] = []
+    shares = np.full(len(tried), np.nan)
+    if requirement is not None:
+        tallies = {
+            place: Tally.of(scan.survey, yardstick, result.errors, result.is_resolved)
+            for place, result in results.items()
+        }
+        findings = [
+            tallies[place].finding(requirement) if place in tallies else None for place in range(len(tried))
+        ]
+        shares[list(tallies)] = [tally.share(requirement) for tally in tallies.values()]
+        best = min(tallies, key=lambda place: (*_shortfall(tallies[place], requirement), errors[place]))
     notes = failures + _remarks(tried, best, np.flatnonzero(~is_fair & (errors < errors[best])).tolist())
     for note in notes:
         warn(note)
@@ -149,8 +180,16 @@ def tune(
         best_error=float(errors[best]),
         status=AuditStatus.ESTIMATED,
         notes=notes + audit.notes,
-        audit=replace(audit, error_name=yardstick.error_name),
+        audit=replace(audit, error_name=yardstick.error_name, requirement=requirement),
+        shares=None if requirement is None else shares,
+        verdicts=[finding.verdict if finding else Verdict.REFUTED for finding in findings],
     )
+
+
+def _shortfall(tally: Tally, requirement: Requirement) -> tuple[float, float]:
+    """Rank a width by a requirement. The less, the better."""
+    missed = 1 - tally.share(requirement) if requirement.statistic is Statistic.SHARE else tally.unanswered
+    return missed, tally.error(requirement)
 
 
 def _measured(

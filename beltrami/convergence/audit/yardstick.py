@@ -35,6 +35,14 @@ class NoEstimate(Exception):
     """The cloud allows no reliable estimate. The message says why."""
 
 
+class MostlyUnanswered(NoEstimate):
+    """The estimator has no answer at most points. The ``errors`` are those of a ``Measured``."""
+
+    def __init__(self, errors: Array) -> None:
+        super().__init__("the estimator has no answer at most points")
+        self.errors = errors
+
+
 class Measured(NamedTuple):
     errors: Array  # at each point; NaN where it is not judged, or the estimator has no answer
     notes: list[str]
@@ -74,7 +82,7 @@ class Yardstick:
             direct if self.twin is None else _joined(direct, self._misses(adapter, self.twin, [])[0], notes)
         )
         if np.mean(np.isnan(errors[self.judged])) > 0.5:
-            raise NoEstimate("the estimator has no answer at most points")
+            raise MostlyUnanswered(errors)
         is_resolved = self.doubt <= _BLUNTEST * rms(errors[np.isfinite(errors)]) + _ROUNDING
         return Measured(errors, notes, model, is_resolved)
 

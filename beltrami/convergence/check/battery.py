@@ -8,7 +8,7 @@ import sympy
 
 from beltrami._core.errors import InputError, NotKnownError
 from beltrami.convergence.measure.adapter import Adapter
-from beltrami.convergence.measure.case import Case
+from beltrami.convergence.measure.case import Case, as_cases
 from beltrami.convergence.measure.quantity import Quantity
 from beltrami.convergence.measure.scoring import Scoring
 from beltrami.manifolds.manifold import Manifold
@@ -86,11 +86,7 @@ def _own(
     adapter: Adapter, cases: Sequence[Case | Manifold], surfaces_only: bool, seed: int
 ) -> dict[Case, int]:
     """Give a user's cases, each with a name and its seed. One that cannot be tried is refused."""
-    listed = [cases] if isinstance(cases, Case | Manifold) else list(cases)
-    given = [case if isinstance(case, Case) else Case(case) for case in listed]
-    names = [str(case) for case in given]
-    if not names or len(set(names)) < len(names):
-        raise InputError(f"cases= takes one case or more, and each needs a name of its own; got {names}")
+    given = as_cases(cases)
     if surfaces_only and not all(case.is_surface_in_space for case in given):
         raise InputError("surfaces_only contradicts a case that is not a surface in R³")
     suited = [adapter.suited(replace(case, name=str(case))) for case in given]

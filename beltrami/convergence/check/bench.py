@@ -18,6 +18,7 @@ from beltrami.convergence.inference.intervals import is_at_most
 from beltrami.convergence.measure.adapter import Adapter
 from beltrami.convergence.measure.case import Case
 from beltrami.convergence.measure.failures import Failure, Trouble
+from beltrami.convergence.measure.pose import turned
 from beltrami.convergence.measure.probe import EstimatorProbe
 from beltrami.convergence.measure.quantity import lengths, rms
 from beltrami.convergence.measure.scoring import is_known
@@ -106,7 +107,7 @@ class Bench:
             self._answered(changes.in_general_position(inputs, seed)) for seed in (self.seed, self.seed + 1)
         ]
         first, second = (
-            changes.turned(self.adapter.quantity, base.answer, changes.rotation_of(self.seed + turn).T)
+            turned(self.adapter.quantity, base.answer, changes.rotation_of(self.seed + turn).T)
             for turn, base in enumerate(bases)
         )
         breach = self._compared(bases[1], Change(inputs, second), middle)

@@ -9,7 +9,7 @@ from scipy.stats import special_ortho_group
 from beltrami._core.arrays import Array, Indices
 from beltrami.convergence.measure.adapter import Adapter
 from beltrami.convergence.measure.fit import Inputs
-from beltrami.convergence.measure.quantity import Quantity
+from beltrami.convergence.measure.pose import rotated, turned
 
 DIM = 2  # of every cloud that a law is tried on
 _FAR = 10_000  # an offset that costs double precision nothing, and single precision over half its digits
@@ -107,19 +107,6 @@ def subset(inputs: Inputs, rows: Indices) -> Inputs:
 
 def rotation_of(seed: int) -> Array:
     return np.asarray(special_ortho_group.rvs(DIM + 1, random_state=np.random.default_rng(seed)))
-
-
-def rotated(inputs: Inputs, rotation: Array) -> Inputs:
-    """Give the inputs that a rotation changes."""
-    return {name: inputs[name] @ rotation for name in ("points", "normals") if name in inputs}
-
-
-def turned(quantity: Quantity, answer: Array, rotation: Array) -> Array:
-    """Rotate each axis of an answer that lies in space."""
-    for place, kind in enumerate(quantity.axes, start=-len(quantity.axes)):
-        if kind == "D":
-            answer = np.moveaxis(np.moveaxis(answer, place, -1) @ rotation, -1, place)
-    return answer
 
 
 def _taken(inputs: Inputs, rows: Indices, new_numbers: Indices) -> Inputs:

@@ -73,10 +73,7 @@ class Comparison(Record):
         """Draw the panels, and save them if there is a path."""
         from beltrami.plotting import figures  # Matplotlib is slow to import
 
-        figure = figures.figure_of(self.panels(case, sense))
-        if path is not None:
-            figures.save(figure, path, dpi=150)
-        return figure
+        return figures.saved_figure_of(self.panels(case, sense), path)
 
     def save(self, path: str | Path) -> None:
         """Write all the checks to one JSON file."""

@@ -172,7 +172,7 @@ class Conditions:
     def _sweep(self, row: Sweep, asked: float) -> Condition:
         """Go up the levels until the estimator stops working."""
         size = min(self._size, row.size)
-        spacing = math.sqrt(self._clean.manifold.volume / size)
+        spacing = self._clean.spacing(size)
         bearable = self._bearable(size)
         limit = 0.0
         errors = {}

@@ -1,7 +1,7 @@
 """The result of a check: to read, to plan with, to save, and to hold a later one against."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,7 +11,7 @@ from beltrami._core import checks
 from beltrami._core.errors import InputError, warn
 from beltrami._core.limit import Limit
 from beltrami._core.saving import saved
-from beltrami._core.saving.records import Record, optional
+from beltrami._core.saving.records import optional
 from beltrami.convergence import quantities
 from beltrami.convergence.check.causes.names import Cause
 from beltrami.convergence.check.conditions import Condition
@@ -22,19 +22,17 @@ from beltrami.convergence.check.modes import MODES, Sense
 from beltrami.convergence.check.plan import Plan, Trend, plan_for
 from beltrami.convergence.inference.consistency import FEWEST_SIZES
 from beltrami.convergence.inference.finding import Finding, Verdict
-from beltrami.convergence.inference.intervals import at_most
 from beltrami.convergence.measure.case import Case
 from beltrami.convergence.measure.portrait import Portrait
 from beltrami.convergence.measure.quantity import Metric, Quantity
+from beltrami.convergence.results.gated import Gated, rise
 from beltrami.plotting.panel import Drawable, Panel, Series
 
 FORMAT = 1
-_SLACK = 1.1  # by which an error may exceed its baseline's, on the same clouds
-_ROUNDING = 1e-12  # and by which it may where both are next to zero
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Check(Record, Drawable):
+class Check(Gated, Drawable):
     """``passed`` means that the verdict is "confirmed": all that is required is, and every law that counts holds."""
 
     format: int = FORMAT
@@ -127,26 +125,6 @@ class Check(Record, Drawable):
                 worse.append(f"on the {case} the {sense} error {words}")
         return worse
 
-    def require_same(self, **settings: object) -> None:
-        """Refuse to serve as the baseline of a check that has other settings."""
-        for name, value in settings.items():
-            if getattr(self, name) != value:
-                raise InputError(f"the baseline has {name} {getattr(self, name)}, and this check {value}")
-
-    def held_against(self, baseline: "Check | str | Path") -> Self:
-        """Give this result as a failure if it falls below the baseline, and otherwise as it is."""
-        name = baseline.estimator if isinstance(baseline, Check) else str(baseline)
-        held = replace(self, settings=self.settings | {"baseline": name})
-        if not (worse := self.regressions(baseline)):
-            return held
-        diagnosis = f"Worse than its baseline: {'; '.join(worse)}. {self.diagnosis}"
-        return replace(held, passed=False, verdict=Verdict.REFUTED, worse=worse, diagnosis=diagnosis)
-
-    @property
-    def outcome(self) -> str:
-        """The verdict as a gate says it: PASSED, FAILED or INCONCLUSIVE."""
-        return {Verdict.CONFIRMED: "PASSED", Verdict.REFUTED: "FAILED"}.get(self.verdict, "INCONCLUSIVE")
-
     @property
     def senses(self) -> dict[str, Sense]:
         """The verdicts on the quantity's modes of convergence, and on the other dimensions, by name."""
@@ -180,11 +158,6 @@ class Check(Record, Drawable):
 
     def save(self, path: str | Path) -> None:
         saved.save(self, path)
-
-    @classmethod
-    def of(cls, baseline: "Check | str | Path") -> "Check":
-        """Give a result as it is, or from its file."""
-        return baseline if isinstance(baseline, Check) else cls.load(baseline)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
@@ -242,8 +215,4 @@ def _rise(old: Trend, new: Trend) -> str:
     size = old.sizes[-1]
     if size not in new.sizes:
         return f"is no longer measured at {size:,.0f} points"
-    shared = list(zip(old.values[old.sizes == size], new.values[new.sizes == size], strict=False))
-    before, after = np.mean(shared, axis=0)
-    if at_most("", after, _SLACK * before + _ROUNDING).verdict is Verdict.CONFIRMED:
-        return ""
-    return f"rose from {before:.3g} to {after:.3g}"
+    return rise(old.values[old.sizes == size], new.values[new.sizes == size])

@@ -1,6 +1,6 @@
 """A manifold, and the conditions under which an estimator meets it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, fields, replace
 from functools import cached_property
 from typing import Any, ClassVar
@@ -15,6 +15,7 @@ from beltrami._core.schedule import OfSize
 from beltrami.manifolds.function import Function
 from beltrami.manifolds.manifold import Manifold
 from beltrami.manifolds.sample import Sample
+from beltrami.manifolds.shapes.polyhedron import RANGE_SCAN, Polyhedron
 
 _PROBE_SIZE = 1000  # points, which give the shape's size and its medians to a few percent
 _MESH_FOR = {"independent": "irregular", "grid": "regular", "scan-lines": "stretched"}
@@ -27,13 +28,14 @@ class Case:
 
     Args:
         density: A positive formula; uniform in volume by default.
-        sampling: "independent", "quasi-random", "grid" or "scan-lines".
+        sampling: "independent", "quasi-random", "grid" or "scan-lines"; on a polyhedron, also "range-scan".
         noise: The deviation of Gaussian noise on the points: a number, or any function of N.
         outliers: The share of the points that lie anywhere about the shape. They are not scored.
         functions: The test functions of a derivative. By default, a slow wave and a faster one.
         value_noise: Noise on their values, as ``noise`` is on the points.
         noise_direction: "isotropic", "normal", or a viewpoint for noise along the line of sight.
         stretch: How much farther apart scan lines are than their points, or how long a mesh's triangles are.
+        viewpoint: The place from which a range scan is taken. By default each cloud has a random one.
         mesh: "regular", "irregular" or "stretched". By default an estimator that takes ``faces`` gets the mesh
             that is most like the sampling.
         units: The estimator sees every length multiplied by this, and its answer is converted back.
@@ -49,6 +51,7 @@ class Case:
     value_noise: float | OfSize = 0
     noise_direction: str | Sequence[float] = "isotropic"
     stretch: float | None = None
+    viewpoint: Sequence[float] | None = None
     mesh: str | None = None
     units: float = 1
     name: str = ""
@@ -62,9 +65,14 @@ class Case:
         if not isinstance(self.functions, list | tuple):
             raise InputError(f"functions must be a list of formulas; got {self.functions!r:.80}")
         object.__setattr__(self, "functions", tuple(map(self.manifold.function, self.functions)))
-        if not isinstance(self.noise_direction, str):
-            viewpoint = checks.as_real(self.noise_direction, "noise_direction")
-            object.__setattr__(self, "noise_direction", tuple(viewpoint.ravel().tolist()))
+        is_range_scan = self.sampling == RANGE_SCAN or self.viewpoint is not None
+        if is_range_scan and not isinstance(self.manifold, Polyhedron):
+            raise InputError(
+                f"a range scan, with its viewpoint, is taken of a Polyhedron; got {self.manifold}"
+            )
+        for name in ("noise_direction", "viewpoint"):
+            if not isinstance(place := getattr(self, name), str | None):
+                object.__setattr__(self, name, tuple(checks.as_real(place, name).ravel().tolist()))
         checks.positive(self.units, "units")
         checks.positive(self.value_noise_at(len(self.probe)), "value_noise", or_zero=True)
 
@@ -73,6 +81,8 @@ class Case:
         noise = self.noise(size) if callable(self.noise) else self.noise
         shared: dict[str, Any] = {"noise": noise, "noise_direction": self.noise_direction}
         shared["stretch"] = self.stretch
+        if self.viewpoint is not None:
+            shared["viewpoint"] = self.viewpoint
         if self.mesh:
             return self.manifold.mesh(size, self.mesh, self.density, rng, **shared)
         return self.manifold.sample(
@@ -98,6 +108,17 @@ class Case:
     def probe(self) -> Sample:
         """A small, fixed cloud, on which whatever cannot be done is found before the work starts."""
         return self.draw(_PROBE_SIZE, 0)
+
+    @cached_property
+    def volume(self) -> float:
+        """The volume that a cloud covers, which for a range scan is less than the manifold's."""
+        if isinstance(self.manifold, Polyhedron) and self.sampling == RANGE_SCAN:
+            return self.manifold.visible_area(self.viewpoint)
+        return self.manifold.volume
+
+    def spacing(self, size: int) -> float:
+        """Give (volume / N)^(1/d), the side of the cube that each of so many points has to itself."""
+        return float((self.volume / size) ** (1 / self.manifold.dim))
 
     @cached_property
     def length(self) -> float:
@@ -151,6 +172,17 @@ class Case:
         density = [f"p ∝ {self.manifold.density(self.density)}"] if self.density is not None else []
         conditions = [f"{name.replace('_', ' ')} {value}" for name, value in self.conditions.items()]
         return self.name or ", ".join([str(self.manifold), *density, *conditions])
+
+
+def as_cases(cases: Sequence[Case | Manifold] | Case | Manifold) -> list[Case]:
+    """Give a user's cases or manifolds as cases whose names differ."""
+    is_several = isinstance(cases, Iterable) and not isinstance(cases, str)
+    listed: Any = cases if is_several else [cases]
+    given = [case if isinstance(case, Case) else Case(case) for case in listed]
+    names = [str(case) for case in given]
+    if not names or len(set(names)) < len(names):
+        raise InputError(f"cases= takes one case or more, and each needs a name of its own; got {names}")
+    return given
 
 
 def _in_words(setting: object) -> str:

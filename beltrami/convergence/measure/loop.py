@@ -36,6 +36,7 @@ class Cell(NamedTuple):
     failure: Failure | None = None
     portrait: Portrait | None = None
     parts: Sequence[Sequence[float]] = ()  # of its signed error, as ``Field.split`` gives them
+    distribution: Sequence[float] = ()  # the share of its points whose error is within each of some levels
 
 
 def measure(

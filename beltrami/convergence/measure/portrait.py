@@ -22,12 +22,14 @@ class Portrait(Record):
     errors: list[float]
 
     @classmethod
-    def of(cls, points: Array, errors: Array) -> Self:
-        """Keep points from all over the cloud, and the worst."""
-        typical = np.random.default_rng(0).choice(len(points), min(_TYPICAL, len(points)), replace=False)
+    def of(cls, points: Array, errors: Array, count: int = _TYPICAL, digits: int = _DIGITS) -> Self:
+        """Keep ``count`` points from all over the cloud, and the worst."""
+        typical = np.random.default_rng(0).choice(len(points), min(count, len(points)), replace=False)
         rows = np.union1d(typical, np.argsort(errors)[-_WORST:])  # NaN comes last
-        return cls(len(points), [_rounded(point) for point in points[rows]], _rounded(errors[rows]))
+        return cls(
+            len(points), [_rounded(point, digits) for point in points[rows]], _rounded(errors[rows], digits)
+        )
 
 
-def _rounded(numbers: Array) -> list[float]:
-    return [float(f"{number:.{_DIGITS}g}") for number in numbers]
+def _rounded(numbers: Array, digits: int) -> list[float]:
+    return [float(f"{number:.{digits}g}") for number in numbers]

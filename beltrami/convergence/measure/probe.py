@@ -15,6 +15,7 @@ from beltrami.convergence.measure.case import Case
 from beltrami.convergence.measure.deadline import cpu_seconds
 from beltrami.convergence.measure.failures import Failure, Trouble
 from beltrami.convergence.measure.fields import Field
+from beltrami.convergence.measure.pose import Pose
 from beltrami.convergence.measure.quantity import Metric, Trial
 from beltrami.convergence.measure.scoring import Scoring
 
@@ -34,6 +35,7 @@ class EstimatorProbe:
     seed: int
     is_absolute: bool  # the truth is zero, so the error cannot be relative to it
     key: tuple[object, ...] = ()
+    is_posed: bool = False  # the estimator sees each cloud in a random pose
 
     @classmethod
     def of(
@@ -68,12 +70,18 @@ class EstimatorProbe:
         inputs = self.adapter.inputs(sample, case, rng)
         rows = self.scoring.rows(quantity, case, sample, rng)
         tuning = inputs["values"].squeeze() if case.value_noise else None
+        pose = None
+        if self.is_posed:
+            pose = Pose.random(case.manifold.ambient_dim, case.units * case.length, rng)
+            inputs = pose.applied(inputs)
         start, cpu_start = time.perf_counter(), cpu_seconds()
         answer, fit = self.adapter.run(inputs, dim, rows, tuning)
         metrics: dict[str, float] = {Metric.POINTS: len(sample)}
         if self.adapter.time_limit:
             metrics[Metric.SECONDS] = time.perf_counter() - start
             metrics[Metric.CPU_SECONDS] = cpu_seconds() - cpu_start
+        if pose is not None:
+            answer = pose.undone(quantity, answer)
         kept = slice(None) if rows is None else rows
         mass = None
         if fit.mass is not None:

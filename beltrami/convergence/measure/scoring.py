@@ -148,7 +148,7 @@ class Scoring:
             inside &= _far_half(manifold.boundary_distance, case, sample)
         if self.where == "boundary":
             depths = manifold.boundary_distance(sample)
-            spacing = (manifold.volume / len(sample)) ** (1 / manifold.dim)
+            spacing = case.spacing(len(sample))
             inside &= depths <= max(_LAYER * spacing, np.sort(depths[inside])[:_FEWEST_IN_LAYER][-1])
         return inside
 

@@ -24,7 +24,8 @@ class ProbabilityDensity(Quantity):
 
     def truth(self, sample: Sample, case: Case) -> Array:
         if not sample.has_known_density:
-            raise NotKnownError(f"the vertices of a {case.mesh} mesh are not drawn from a density")
+            points = f"the vertices of a {case.mesh} mesh" if case.mesh else "the points of a scan"
+            raise NotKnownError(f"{points} are not drawn from a density")
         return (1 - case.outliers) * sample.density(sample)
 
     def unit(self, length: float, dim: int) -> float:

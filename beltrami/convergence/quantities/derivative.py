@@ -31,6 +31,8 @@ class Derivative(Auditable):
         return np.asarray(getattr(function, self.name)(sample))
 
     def truth(self, sample: Sample, case: Case) -> Array:
+        if self.is_second_order and self.is_pointwise:
+            case.manifold.require_curvature(self.title)
         return np.stack([self.of(function, sample) for function in case.test_functions], axis=1)
 
     def truth_at(self, sample: Sample, case: Case, rows: Indices | slice) -> Array:

@@ -1,4 +1,4 @@
-"""Shapes that are made of flat rectangles, which meet in creases."""
+"""Shapes that are made of flat faces, which meet in creases."""
 
 import math
 from abc import abstractmethod
@@ -24,16 +24,20 @@ _PLACE = slice(0, 3)
 _NORMAL = slice(3, 6)
 
 
-class _Faceted(Manifold):
-    """A surface in R³ that is a union of rectangles."""
+class PiecewiseFlat(Manifold):
+    """A surface in R³ that is a union of flat faces."""
 
     dim: ClassVar[int] = 2
     ambient_dim: ClassVar[int] = 3
 
     @property
     @abstractmethod
-    def _rectangles(self) -> Array:
-        """A corner of each face and its two sides, (m, 3, 3). The sides' cross product points outward."""
+    def _areas(self) -> Array:
+        """The area of each face."""
+
+    @abstractmethod
+    def _on_face(self, faces: Indices, square: Array) -> Array:
+        """Map points of the unit square onto these faces, evenly in area."""
 
     @cached_property
     def calculus(self) -> Calculus:
@@ -45,6 +49,28 @@ class _Faceted(Manifold):
     def volume(self) -> float:
         return float(self._areas.sum())
 
+    def _from_cube(self, cube: Array) -> Array:
+        starts = np.append(0, self._areas.cumsum()[:-1]) / self.volume
+        faces = np.searchsorted(starts[1:], cube[:, 0], side="right")
+        along = (cube[:, 0] - starts[faces]) * self.volume / self._areas[faces]
+        return self._on_face(faces, np.column_stack([along, cube[:, 1]]))
+
+    def _embed(self, coordinates: Array) -> Array:
+        return coordinates[:, _PLACE].copy()
+
+    @cached_property
+    def _curvature(self) -> Curvature:
+        return _Flat(self.dim)
+
+
+class _Faceted(PiecewiseFlat):
+    """A surface in R³ that is a union of rectangles."""
+
+    @property
+    @abstractmethod
+    def _rectangles(self) -> Array:
+        """A corner of each face and its two sides, (m, 3, 3). The sides' cross product points outward."""
+
     @cached_property
     def _sides(self) -> Array:
         return np.asarray(np.linalg.norm(self._rectangles[:, 1:], axis=2))
@@ -53,20 +79,14 @@ class _Faceted(Manifold):
     def _areas(self) -> Array:
         return np.asarray(self._sides.prod(axis=1))
 
-    def _on_face(self, face: int | Indices, square: Array) -> Array:
-        corners, first, second = np.moveaxis(self._rectangles[face], -2, 0)
+    def _on_face(self, faces: int | Indices, square: Array) -> Array:
+        corners, first, second = np.moveaxis(self._rectangles[faces], -2, 0)
         places = corners + square[:, :1] * first + square[:, 1:] * second
         return np.hstack([places, np.broadcast_to(unit(np.cross(first, second)), places.shape)])
 
     @property
     def _patch_maps(self) -> list[PatchMap]:
         return [PatchMap(partial(self._on_face, face)) for face in range(len(self._rectangles))]
-
-    def _from_cube(self, cube: Array) -> Array:
-        starts = np.append(0, self._areas.cumsum()[:-1]) / self.volume
-        faces = np.searchsorted(starts[1:], cube[:, 0], side="right")
-        along = (cube[:, 0] - starts[faces]) * self.volume / self._areas[faces]
-        return self._on_face(faces, np.column_stack([along, cube[:, 1]]))
 
     def _grid(self, size: int) -> Array:
         counts = grids.apportion(size, self._areas)
@@ -78,9 +98,6 @@ class _Faceted(Manifold):
         nodes = np.vstack([face.coordinates(square) for face in self._patch_maps])
         return nodes, np.concatenate([area * weights for area in self._areas])
 
-    def _embed(self, coordinates: Array) -> Array:
-        return coordinates[:, _PLACE].copy()
-
     def _invert(self, points: Array) -> tuple[Array, Array]:
         feet = []
         for face, (corner, *sides) in enumerate(self._rectangles):
@@ -88,10 +105,6 @@ class _Faceted(Manifold):
             feet.append(self._on_face(face, np.clip(square, 0, 1)))
         misses = np.linalg.norm(np.array(feet)[:, :, _PLACE] - points, axis=2)
         return np.array(feet)[misses.argmin(axis=0), np.arange(len(points))], misses.min(axis=0)
-
-    @cached_property
-    def _curvature(self) -> Curvature:
-        return _Flat(self.dim)
 
 
 class _Flat(Homogeneous):

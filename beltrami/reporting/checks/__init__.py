@@ -1,1 +1,1 @@
-"""A check or a comparison as files: a page for people, and JUnit XML for CI."""
+"""Checks and validations as files: a page for people, and JUnit XML for CI."""

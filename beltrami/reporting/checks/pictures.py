@@ -1,4 +1,4 @@
-"""The pictures on a check's page."""
+"""The pictures on the page of a check or a validation."""
 
 import math
 from dataclasses import dataclass, replace
@@ -11,6 +11,8 @@ from beltrami.convergence.check.conditions import Condition
 from beltrami.convergence.check.modes import MODES
 from beltrami.convergence.check.result import Check
 from beltrami.convergence.measure.portrait import Portrait
+from beltrami.convergence.results.requirement import Requirement
+from beltrami.convergence.validation.result import Validation
 from beltrami.plotting import error_map, figures
 from beltrami.plotting.panel import Panel, Series
 from beltrami.reporting.rendering import data_address
@@ -42,15 +44,26 @@ class Picture:
 
 @dataclass(frozen=True)
 class Pictures:
-    """All pictures of one check. What has nothing to show is left out."""
+    """All pictures of one check or validation. What has nothing to show is left out."""
 
     curves: list[Picture]
     shapes: dict[str, Picture]  # by case
     conditions: dict[str, Picture]
 
     @classmethod
-    def of(cls, check: Check) -> Self:
+    def of(cls, result: Check | Validation) -> Self:
         """Draw them."""
+        return cls._of_check(result) if isinstance(result, Check) else cls._of_validation(result)
+
+    @classmethod
+    def _of_validation(cls, validation: Validation) -> Self:
+        panel = replace(validation.panel(), title="The share of the points within each error")
+        portraits = {case.name: case.portrait for case in validation.cases if case.portrait}
+        shapes = {name: _misses(portrait, validation.requirement) for name, portrait in portraits.items()}
+        return cls([Picture.of_panel(panel)] if panel.series else [], shapes, {})
+
+    @classmethod
+    def _of_check(cls, check: Check) -> Self:
         titled = [replace(panel, title=f"The {sense} error") for sense, panel in curves(check).items()]
         return cls(
             [Picture.of_panel(panel, _SMALL) for panel in titled],
@@ -79,6 +92,18 @@ def _shape(portrait: Portrait) -> Picture | None:
     if points.shape[1] > error_map.DRAWN_COORDINATES:
         sentences.append(f"Projected from {points.shape[1]} coordinates onto three principal axes.")
     return Picture.of(error_map.figure_of(points[placed], errors), " ".join(sentences))
+
+
+def _misses(portrait: Portrait, requirement: Requirement) -> Picture:
+    label = "error" + (f" ({requirement.unit})" if requirement.unit else "")
+    figure = error_map.misses_of(
+        np.array(portrait.points), np.array(portrait.errors), requirement.tolerance, label
+    )
+    words = (
+        f"{len(portrait.errors):,} of the {portrait.size:,} points that count in one cloud, with the worst among them. "
+        f"Those within {requirement.in_words(requirement.tolerance)} are grey."
+    )
+    return Picture.of(figure, words)
 
 
 def _condition(name: str, condition: Condition) -> Picture:

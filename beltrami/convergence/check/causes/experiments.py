@@ -118,7 +118,7 @@ def _reach(probe: EstimatorProbe, size: int) -> float:
     beyond = KDTree(far_apart(case.probe.points, _PLACES)).query(inputs["points"] / case.units)[0]
     beyond -= _DISTURBED * case.length
     name = "values" if "values" in inputs else "points"
-    spacing = case.units * (case.manifold.volume / size) ** (1 / case.manifold.dim)
+    spacing = case.units * case.spacing(size)
     steps = spacing / 3 * rng.standard_normal(inputs[name].shape) * (beyond <= 0)[:, None]
     before = probe.adapter.answer(inputs, case.manifold.dim)
     after = probe.adapter.answer(inputs | {name: inputs[name] + steps}, case.manifold.dim)
