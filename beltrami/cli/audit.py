@@ -73,9 +73,7 @@ def audit(
     stated = options.requirement(requirement, **amounts)
     asked = served(quantity or stated.get("quantity", "laplacian"))
     if stated.get("where", "all") != "all":
-        raise InputError(
-            f"an audit counts every point that it can judge, and {requirement} has where = {stated['where']!r}"
-        )
+        raise InputError(f"{requirement} sets where, and an audit counts every point that it can judge")
     required = Requirement.if_stated(asked, *map(stated.get, amounts))
     if max_error is not None:
         checks.at_most_one(**{"--max-error": max_error, "a requirement": required})

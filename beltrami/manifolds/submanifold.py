@@ -10,7 +10,7 @@ import sympy
 from numpy.typing import ArrayLike
 
 from beltrami._core import checks
-from beltrami._core.arrays import Array
+from beltrami._core.arrays import Array, Mask
 from beltrami._core.errors import InputError, NotKnownError
 from beltrami._core.formulas.parsing import coordinate_symbols
 from beltrami.manifolds.calculus import Calculus
@@ -275,6 +275,10 @@ class Submanifold(ABC):
     def crease_distance(self, points: Points) -> Array:
         """The geodesic distances to the nearest crease or apex, (n,). They are infinite on a smooth manifold."""
         return np.maximum(self._crease_distance(self.locate(points)), 0)
+
+    def near_edges(self, points: Points, width: float) -> tuple[Mask, Mask]:
+        """Select the points within this distance of a crease, and those within it of the boundary."""
+        return self.crease_distance(points) <= width, self.boundary_distance(points) <= width
 
     def require_curvature(self, quantity: str) -> None:
         """Refuse a quantity that takes second derivatives, on a shape that only approximates a curved one."""

@@ -20,9 +20,9 @@ _TICKS = 3  # on an axis, which are enough to find a place
 _THINNEST = 0.05  # of the longest side of the box, so that a flat shape still has one
 _ZOOM = 0.92  # leaves room for the names of the axes
 _DOT = 14  # square points; a thousand such dots show a surface, and its far side between them
-_PAIR_SIZE = (6.4, 4.0)  # inches, for two views side by side
-_FINE_DOT = 9  # square points; some thousand such dots all but hide the far side
-_HIT = "#c9ced4"
+_PAIR_SIZE = (8.0, 4.8)  # inches, for two views side by side
+_FINE_DOT = 11  # square points; some thousand such dots all but hide the far side
+_HIT = "#b8bec6"
 _ELEVATION = 42  # degrees, from which the hole of a torus shows
 _MISSING: dict[str, Any] = {"marker": "x", "s": 36, "color": "#e0001b", "linewidths": 1.6}  # no error is red
 

@@ -11,13 +11,14 @@ FEWEST_POINTS = 20
 _BYTES_A_COORDINATE = (
     100  # for the cloud, its copies, the truth and the errors, without the estimator's own needs
 )
+_COUNTLESS = 1e15  # points, beyond which a size is not worked out, lest it overflow
 _UNITS = "Is the spacing in the units of the shape?"
 
 
 def size_at(case: Case, spacing: float) -> int:
     """Give the number of points that have this spacing."""
     logarithm = math.log(case.volume) - case.manifold.dim * math.log(spacing)
-    return round(math.exp(min(logarithm, math.log(2**63))))  # no more can be counted
+    return round(math.exp(min(logarithm, math.log(2 * _COUNTLESS))))
 
 
 def operating_size(case: Case, spacing: float | None, size: int | None) -> int:
@@ -31,9 +32,8 @@ def operating_size(case: Case, spacing: float | None, size: int | None) -> int:
     if spacing is None:
         raise InputError("give the spacing of your points as spacing=, or their number as size=")
     size = size_at(case, checks.positive(spacing, "spacing"))
-    cloud = (
-        f"a spacing of {spacing:g} puts {size:,} points on {case}, whose radius is about {case.length:.2g}"
-    )
+    count = f"{size:,}" if size < _COUNTLESS else f"over {_COUNTLESS:.0e}"
+    cloud = f"a spacing of {spacing:g} puts {count} points on {case}, whose radius is about {case.length:.2g}"
     if size < FEWEST_POINTS:
         raise InputError(f"{cloud}, and it takes at least {FEWEST_POINTS}. {_UNITS}")
     memory.require(bytes_a_point * size, f"{cloud}. That", _UNITS)

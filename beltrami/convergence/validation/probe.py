@@ -1,7 +1,6 @@
 """One cloud's errors, counted against a requirement."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypeAlias
 
@@ -106,12 +105,13 @@ class RequirementProbe:
 
     def _regions(self, sample: Sample) -> dict[str, Mask]:
         """Divide the points among the regions. One that is near both a crease and the boundary counts as the first."""
-        manifold = self.case.manifold
-        creases = manifold.crease_distance(sample) <= self.edge_width
-        boundary = np.zeros(len(sample), bool)
-        with suppress(NotKnownError):
-            boundary = (manifold.boundary_distance(sample) <= self.edge_width) & ~creases
-        return dict(zip(REGIONS, (~(creases | boundary), creases, boundary), strict=True))
+        try:
+            creases, boundary = self.case.manifold.near_edges(sample, self.edge_width)
+        except NotKnownError:
+            if self.where in REGIONS:
+                raise
+            return {}
+        return dict(zip(REGIONS, (~(creases | boundary), creases, boundary & ~creases), strict=True))
 
     def _counts(self, sample: Sample, regions: dict[str, Mask]) -> Mask:
         """Select the points that ``where`` asks for."""

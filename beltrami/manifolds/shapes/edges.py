@@ -19,21 +19,26 @@ class Segments:
         self._starts = ends[:, 0]
         self._steps = ends[:, 1] - ends[:, 0]
         lengths = np.linalg.norm(self._steps, axis=1)
-        counts = np.ceil(lengths / max(extent / _PIECES, lengths.sum() / _MOST_PIECES)).astype(np.intp)
+        self._piece = max(extent / _PIECES, lengths.sum() / _MOST_PIECES)
+        counts = np.ceil(lengths / self._piece).astype(np.intp)
         self._owners = np.repeat(np.arange(len(ends)), counts)
         numbers = np.arange(counts.sum()) - (counts.cumsum() - counts)[self._owners]
         along = (numbers + 0.5) / counts[self._owners]
         self._middles = KDTree(self._starts[self._owners] + along[:, None] * self._steps[self._owners])
 
-    def distance(self, points: Array) -> Array:
-        """Give the distance to the segment that has the nearest piece. It is too long by half a piece at most."""
-        if not len(self._starts):
-            return np.full(len(points), np.inf)
-        nearest = self._owners[self._middles.query(points)[1]]
-        offsets = points - self._starts[nearest]
+    def distance(self, points: Array, reach: float = math.inf) -> Array:
+        """Give the distance to the segment that has the nearest piece, which is too long by half a piece at most.
+
+        A distance beyond the ``reach`` may be given as infinite, which saves most of the search.
+        """
+        gaps, pieces = self._middles.query(points, distance_upper_bound=reach + self._piece)
+        is_near = np.isfinite(gaps)
+        nearest = self._owners[pieces[is_near]]
+        offsets = points[is_near] - self._starts[nearest]
         steps = self._steps[nearest]
         along = np.clip(np.vecdot(offsets, steps) / np.vecdot(steps, steps), 0, 1)
-        return np.asarray(np.linalg.norm(offsets - along[:, None] * steps, axis=1))
+        gaps[is_near] = np.linalg.norm(offsets - along[:, None] * steps, axis=1)
+        return np.asarray(gaps)
 
 
 class Edges(NamedTuple):

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
 from beltrami._core import checks
-from beltrami._core.arrays import Array, Indices, Seed
+from beltrami._core.arrays import Array, Indices, Mask, Seed
 from beltrami._core.errors import InputError, NotKnownError
 from beltrami._core.formulas.parsing import Formula
 from beltrami._core.machine import memory
@@ -23,6 +23,7 @@ from beltrami.manifolds.sampling.range_scan import range_scan
 from beltrami.manifolds.sampling.sections import on_sections
 from beltrami.manifolds.shapes.edges import Edges
 from beltrami.manifolds.shapes.faceted import PiecewiseFlat
+from beltrami.manifolds.submanifold import Points
 from beltrami.manifolds.unit_cube import quadrature
 
 RANGE_SCAN = "range-scan"
@@ -32,6 +33,7 @@ _STANDOFF = 3  # the distance of a random viewpoint from the middle, in diagonal
 _VIEWS = 32  # over which the area that is seen is averaged, to a few percent
 _RAYS = 10_000  # in each of them
 _BYTES_A_POINT = 500  # of a scan while it is made, with the hidden points that it discards
+_BYTES_A_NODE = 250  # of a quadrature rule while it is made
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -150,7 +152,7 @@ class Polyhedron(PiecewiseFlat):
 
     def _quadrature(self, order: int) -> tuple[Array, Array]:
         memory.require(
-            _BYTES_A_POINT * order**2 * len(self.faces), f"an integral over {self}", "Use fewer faces"
+            _BYTES_A_NODE * order**2 * len(self.faces), f"an integral over {self}", "Use fewer faces"
         )
         square, weights = quadrature.product(*[quadrature.interval(order, 0, 1)] * 2)
         weights = (
@@ -211,6 +213,11 @@ class Polyhedron(PiecewiseFlat):
 
     def _boundary_distance(self, coordinates: Array) -> Array:
         return self._edges.boundary.distance(self._embed(coordinates))
+
+    def near_edges(self, points: Points, width: float) -> tuple[Mask, Mask]:
+        places = self._embed(self.locate(points))
+        creases, boundary, _ = self._edges
+        return creases.distance(places, width) <= width, boundary.distance(places, width) <= width
 
     # What a polyhedron lacks
 

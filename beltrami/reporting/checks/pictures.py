@@ -1,7 +1,7 @@
 """The pictures on the page of a check or a validation."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -12,7 +12,7 @@ from beltrami.convergence.check.modes import MODES
 from beltrami.convergence.check.result import Check
 from beltrami.convergence.measure.portrait import Portrait
 from beltrami.convergence.results.requirement import Requirement
-from beltrami.convergence.validation.result import Validation
+from beltrami.convergence.validation.result import Validation, distributions
 from beltrami.plotting import error_map, figures
 from beltrami.plotting.panel import Panel, Series
 from beltrami.reporting.rendering import data_address
@@ -49,6 +49,7 @@ class Pictures:
     curves: list[Picture]
     shapes: dict[str, Picture]  # by case
     conditions: dict[str, Picture]
+    distributions: dict[str, Picture] = field(default_factory=dict)  # by case
 
     @classmethod
     def of(cls, result: Check | Validation) -> Self:
@@ -57,10 +58,14 @@ class Pictures:
 
     @classmethod
     def _of_validation(cls, validation: Validation) -> Self:
-        panel = replace(validation.panel(), title="The share of the points within each error")
-        portraits = {case.name: case.portrait for case in validation.cases if case.portrait}
-        shapes = {name: _misses(portrait, validation.requirement) for name, portrait in portraits.items()}
-        return cls([Picture.of_panel(panel)] if panel.series else [], shapes, {})
+        requirement = validation.requirement
+        measured = [case for case in validation.cases if case.distribution]
+        panels = {
+            case.name: distributions({"measured": case}, requirement, "The distribution of the error")
+            for case in measured
+        }
+        shapes = {case.name: _misses(case.portrait, requirement) for case in measured if case.portrait}
+        return cls([], shapes, {}, {name: Picture.of_panel(panel) for name, panel in panels.items()})
 
     @classmethod
     def _of_check(cls, check: Check) -> Self:
