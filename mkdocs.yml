@@ -19,6 +19,6 @@ nav:
   - index.md
   - Guides: [property-tests.md, rate-plot.md, validating.md]
   - Topics:
-      [quantities.md, manifolds.md, estimators.md, studies.md, theory.md, check.md, ci.md, audit.md, files.md,
+      [quantities.md, manifolds.md, estimators.md, studies.md, theory.md, requirements.md, check.md, ci.md, audit.md, files.md,
        verdicts.md, lipschitz.md]
   - Reference: [methods.md, limits.md, benchmarks.md, reference.md, architecture.md]

@@ -110,10 +110,10 @@ def validate(
         settings |= {"form": form, "expected": options.limit(expected), "baseline": baseline}
         tried = estimators if is_several else next(iter(estimators.values()))
         whole = bt.validate(tried, rng=seed, runner=runner, **settings)
-    for (name, result), place in zip(named_results(whole).items(), places, strict=True):
+    for result, place in zip(named_results(whole).values(), places, strict=True):
         folder.save_result(result, place)
         if not as_json:
-            typer.echo(f"{replace(result, estimator=name)}\n")
+            typer.echo(f"{result}\n")
     if is_several:
         folder.save_result(whole, out)
     if as_json:

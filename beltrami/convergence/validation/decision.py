@@ -103,7 +103,7 @@ def _unmeasured(probe: RequirementProbe, size: int, verdict: Verdict, words: str
     case = probe.case
     return CaseResult(
         name=str(case),
-        description=str(replace(case, name="")),
+        description=probe.description,
         size=size,
         spacing=case.spacing(size),
         verdict=verdict,

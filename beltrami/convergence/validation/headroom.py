@@ -16,6 +16,7 @@ from beltrami.convergence.validation.operating_point import FEWEST_POINTS, size_
 from beltrami.convergence.validation.probe import RequirementProbe
 
 _CLOUDS = 2  # at each level
+_MOST_CLOUDS = 16  # at a coarser spacing, where it takes more of them to score as many points
 _BISECTIONS = 3  # of a factor of 2, which leave 9%
 _FAINT = 1 / 64  # spacings of noise, from which the search starts on a case that has none
 
@@ -62,9 +63,10 @@ def headroom_of(probe: RequirementProbe, size: int, runner: Runner) -> dict[str,
     spacing = case.spacing(size)
     noise = case.noise(size) if callable(case.noise) else case.noise
 
-    def meets(noise: float, size: int) -> bool:
+    def meets(noise: float, count: int) -> bool:
+        clouds = min(round(_CLOUDS * size / count), _MOST_CLOUDS)
         try:
-            cells = measure({"": probe.with_noise(noise)}, seeds.plan([size], _CLOUDS), runner)[""]
+            cells = measure({"": probe.with_noise(noise)}, seeds.plan([count], clouds), runner)[""]
         except WorkersLostError:
             raise
         except InputError:  # the cloud is too coarse to have a point that counts

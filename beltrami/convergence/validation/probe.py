@@ -49,6 +49,11 @@ class RequirementProbe:
     def case(self) -> Case:
         return self.probe.case
 
+    @property
+    def description(self) -> str:
+        """The shape, its sampling and its functions, whatever the case's name is."""
+        return ", ".join([str(replace(self.case, name="")), *(f"f = {each}" for each in self.case.functions)])
+
     def with_noise(self, noise: float) -> Self:
         """Give a probe of the requirement alone, on the same clouds with another noise."""
         return replace(self, probe=self.probe.on(noise=noise), key=(*self.key, noise), is_detailed=False)

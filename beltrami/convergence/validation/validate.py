@@ -100,8 +100,9 @@ def validate(
     region = where if isinstance(where, str) else "the points that a function selects"
     shared: dict[str, Any] = {"quantity": asked.name, "requirement": requirement, "where": region}
     shared |= {"poses": bool(poses), "edge_width": edge_width, "seed": seed}
-    if baseline is not None:
-        Validation.of(baseline).require_same(**shared)
+    before = None if baseline is None else Validation.of(baseline)
+    if before is not None:
+        before.require_same(**shared)
 
     def probe_of(adapter: Adapter, given: Case) -> RequirementProbe:
         case = adapter.suited(given)
@@ -114,9 +115,11 @@ def validate(
         key = (*inner.key, runner.snapshot(requirement, where, width, poses))
         probe = RequirementProbe(inner, requirement, where, width, key)
         probe.require_points(sizes[given])
+        if before is not None:
+            before.require_same_clouds({str(case): (probe.description, sizes[given])})
         return probe
 
-    def validated(adapter: Adapter, probes: dict[RequirementProbe, int]) -> Validation:
+    def validated(name: str, adapter: Adapter, probes: dict[RequirementProbe, int]) -> Validation:
         results = [decided(probe, count, stages, runner) for probe, count in probes.items()]
         verdict = Verdict.of_all(result.verdict for result in results)
         if headroom and verdict is Verdict.CONFIRMED:
@@ -124,7 +127,7 @@ def validate(
             results = [replace(result, headroom=room) for result, room in zip(results, rooms, strict=True)]
         settings = {"against": asked.target(next(iter(sizes))), "form": adapter.form.value}
         validation = Validation(
-            estimator=adapter.name,
+            estimator=name or adapter.name,
             passed=verdict is Verdict.CONFIRMED,
             verdict=verdict,
             diagnosis=_diagnosis(results, requirement, region),
@@ -141,7 +144,7 @@ def validate(
     limit = checks.positive(time_limit, "time_limit")
     adapters = {str(name): Adapter.of(each, asked, form, limit, runner) for name, each in named.items()}
     probes = {name: {probe_of(each, case): sizes[case] for case in sizes} for name, each in adapters.items()}
-    results = {name: validated(adapter, probes[name]) for name, adapter in adapters.items()}
+    results = {name: validated(name, adapter, probes[name]) for name, adapter in adapters.items()}
     return Validations(results) if isinstance(estimator, Mapping) else results[""]
 
 
