@@ -176,7 +176,7 @@ def test_report_draws_a_saved_check_of_any_name(run):
 @pytest.mark.parametrize(
     ("files", "cause"),
     [
-        ({}, "holds no results.json, check.json or comparison.json"),
+        ({}, "holds no results.json, check.json, comparison.json"),
         ({"check.json": "[]"}, "not a results file of `check`"),
         ({"check.json": '{"format": 2}'}, "Upgrade beltrami"),
         ({"comparison.json": '{"format": 1, "checks": {}}'}, "at least one check"),

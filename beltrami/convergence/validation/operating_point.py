@@ -8,9 +8,8 @@ from beltrami._core.machine import memory
 from beltrami.convergence.measure.case import Case
 
 FEWEST_POINTS = 20
-_BYTES_A_COORDINATE = (
-    100  # for the cloud, its copies, the truth and the errors, without the estimator's own needs
-)
+# For the cloud, its copies, the truth and the errors, without the estimator's own needs.
+_BYTES_A_COORDINATE = 100
 _COUNTLESS = 1e15  # points, beyond which a size is not worked out, lest it overflow
 _UNITS = "Is the spacing in the units of the shape?"
 
