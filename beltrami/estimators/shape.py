@@ -128,7 +128,7 @@ def _flaws(body: Tree, sampling: Sampling, gauge: Gauge | None, piled: Mask, mes
     flaws: Mask = np.array([piled, outliers & ~piled, other & ~outliers & ~piled])
     if meshed is not None:
         flaws[:, meshed] = False
-    rows = body.order[flaws.any(axis=0)[body.order]]
+    rows = body.order[flaws[:, body.order].any(axis=0)]
     if len(rows):
         noise = 0 if gauge is None else 2 * gauge.deviation
         reach = sampling.spacing * sampling.neighbors ** (1 / sampling.dim)

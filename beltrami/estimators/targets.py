@@ -60,9 +60,10 @@ class Targets:
     def __len__(self) -> int:
         return len(self.points)
 
-    def __getitem__(self, part: slice | Indices | Mask) -> "Targets":
+    def __getitem__(self, chosen: Indices | Mask) -> "Targets":
+        places = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
         return Targets(
-            self.points[part],
-            None if self.rows is None else self.rows[part],
-            None if self.values is None else self.values[part],
+            self.points.take(places, axis=0),
+            None if self.rows is None else self.rows.take(places),
+            None if self.values is None else self.values.take(places, axis=0),
         )

@@ -62,7 +62,7 @@ class Trials:
             laplacians[~validity.spans(fitter, found)] = np.nan
             return laplacians, found.figures.T
 
-        block = fitter.block_size(Targets(self.points[self.probes], self.probes, None))
+        block = fitter.block_size(len(self.probes))
         laplacians, figures = map(
             np.concatenate, zip(*map_blocks(work, len(self.probes), block), strict=True)
         )
@@ -184,6 +184,11 @@ class _Choice:
         return chosen, Sweep(
             "neighbors", counts, np.array([*changes.values()]), chosen.neighbors, caveat=caveat
         )
+
+
+def _has_settled(sweep: Sweep | None) -> bool:
+    """Tell whether a sweep found a good width, and not only the widest that its part has room for."""
+    return sweep is not None and not sweep.caveat and sweep.chosen < sweep.values[-1]
 
 
 def _noise(figures: Array, quantile: float = 0.25) -> float:

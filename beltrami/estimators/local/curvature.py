@@ -120,7 +120,7 @@ def _forms(coordinates: Derivatives) -> tuple[Array, Array, Array, Array]:
     frames = coordinates.frames
     count, dim, width = frames.shape
     if (dim, width) == (2, 3):
-        normals = np.cross(frames[:, 0], frames[:, 1])[:, None]
+        normals = np.asarray(np.cross(frames[:, 0], frames[:, 1])[:, None], float)
     else:
         normals = np.linalg.qr(np.nan_to_num(frames.mT), mode="complete").Q.mT[:, dim:]
     hessian = coordinates.frame_hessian.reshape(count, width, dim * dim)

@@ -25,7 +25,7 @@ _WIDER = (1.2, 1.5, 2, 3)  # times the neighbours, in search of a stable fit
 _BETTER = (
     0.8  # a fit that is not valid has to cut the doubt to this fraction, to replace one that came before it
 )
-_CLUSTER = 0.25  # of the typical reach. A fit that reaches less far may lie within a cluster, and says nothing of wider ones
+_CLUSTER = 0.25  # of the typical reach. A fit that reaches less far may lie within a cluster
 _PATIENCE = 2  # doublings that do not help, after which a fit whose points span the plane widens no further
 _SEARCHED = (
     10_000_000  # neighbours in all, beyond which the search for a manifold through many points is cut short
@@ -184,7 +184,7 @@ class _Contest:
                 use(chosen[is_answer], found[is_answer])
             return np.asarray(chosen[is_better])
 
-        block = fitter.block_size(self.targets[queue])
+        block = fitter.block_size(len(queue))
         return np.concatenate(map_blocks(work, len(queue), block))
 
     def _judged(self, fitter: Fitter, found: Stencils, noise: float) -> tuple[Array, Array]:

@@ -147,15 +147,15 @@ class Fitter:
         """A fit cannot pass through a value that is not known."""
         return self.intercept or targets.values is None
 
-    def block_size(self, targets: Targets) -> int:
-        """Give the number of targets that one thread should fit at a time, and warn if all of them take long."""
-        members = self.neighbors or self.tree.within(thinned(targets.points, 64), self.radius).most
-        task = f"fitting {len(targets):,} points with {members:,} neighbours each"
-        steps = len(targets) * members * (terms(self.dim, self.degree) + _SEARCH) ** 2
+    def block_size(self, count: int) -> int:
+        """Give the number of targets that one thread should fit at a time, and warn if ``count`` of them take long."""
+        members = self.neighbors or self.tree.within(thinned(self.tree.points, 64), self.radius).most
+        task = f"fitting {count:,} points with {members:,} neighbours each"
+        steps = count * members * (terms(self.dim, self.degree) + _SEARCH) ** 2
         cost.foretell(
             task, steps / _STEPS_A_SECOND, "Fewer neighbours are quicker, and so is at= for some points"
         )
-        return int(1 + _BLOCK // ((1 + members) * (self._rows + targets.points.shape[1])))
+        return int(1 + _BLOCK // ((1 + members) * (self._rows + self.tree.points.shape[1])))
 
     def widened(self, factor: float) -> "Fitter":
         """Give the same fit with about ``factor`` times the neighbours."""

@@ -32,12 +32,14 @@ def consistent(points: Array, normals: Array, links: Links) -> Groups:
     if not in_face.all() or groups.labels.any():
         tails = anchors[links.tails]
         heads = anchors[links.heads]
-        meeting = (groups.labels[tails] != groups.labels[heads]) & links.is_fair
+        meeting = np.flatnonzero(groups.labels[tails] != groups.labels[heads])
+        meeting = meeting[links.are_fair(meeting)]
         votes = _votes(points, normals, anchors, links, meeting)
         groups = groups.merged(tails[meeting], heads[meeting], votes)
     verdicts = _verdicts(points, normals, links, anchors, groups.signs)
     signs = np.where(verdicts < 0, -1.0, 1.0)
-    unsure = groups.unsure[anchors] | (np.abs(verdicts) < _CLEAR) | _contradicted(links, signs, in_face)
+    on_seam = _contradicted(links.agreement, links.near.starts, links.heads, signs * in_face)
+    unsure = groups.unsure[anchors] | (np.abs(verdicts) < _CLEAR) | on_seam
     return replace(groups, labels=groups.labels[anchors], signs=signs, unsure=unsure)
 
 
@@ -62,7 +64,7 @@ def _faces(points: Array, normals: Array, links: Links) -> tuple[Groups, Indices
         limit *= 2
 
 
-def _votes(points: Array, normals: Array, anchors: Indices, links: Links, meeting: Mask) -> Array:
+def _votes(points: Array, normals: Array, anchors: Indices, links: Links, meeting: Indices) -> Array:
     """Give each ``meeting`` link a vote, which is positive if the normals at the anchors of its ends agree.
 
     Faces that share an edge agree if they run round it in opposite senses, at whatever angle they meet. The
@@ -105,12 +107,18 @@ def _verdicts(points: Array, normals: Array, links: Links, anchors: Indices, sig
     )
 
 
-def _contradicted(links: Links, signs: Array, in_face: Mask) -> Mask:
-    """Mark the seams within faces, such as the one that a Möbius strip must have."""
-    trusted = signs * in_face
-    support = links.agreement * np.repeat(trusted, links.near.sizes) * trusted[links.heads]
-    against = np.bincount(links.tails[support < 0], minlength=len(signs))
-    return np.asarray(against > _DISSENT * np.add.reduceat(np.abs(support), links.near.starts[:-1]))
+@compiled
+def _contradicted(agreement: Array, starts: Indices, members: Indices, trusted: Array) -> Mask:
+    """Mark the seams within faces, such as the one that a Möbius strip must have. ``trusted`` signs are not 0."""
+    marked = np.zeros(len(trusted), np.bool_)
+    for i in range(len(trusted)):
+        against = cast = 0
+        for link in range(starts[i], starts[i + 1]):
+            support = agreement[link] * trusted[i] * trusted[members[link]]
+            against += support < 0
+            cast += support != 0
+        marked[i] = against > _DISSENT * cast
+    return marked
 
 
 @compiled

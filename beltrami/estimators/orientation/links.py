@@ -27,7 +27,6 @@ class Links:
 
     near: Neighborhoods
     tails: Indices
-    is_fair: Mask  # or else it leads from a sparse part to a dense one that only happens to be near
     agreement: Array
     radii: Array  # of each point's neighbourhood
     roughness: Array  # how far the neighbours lie off the surface that the normals describe, over the radius
@@ -38,12 +37,15 @@ class Links:
         tails = near.owners
         slack = _slack(points, normals, thinned(tails, _SOME_LINKS), thinned(near.members, _SOME_LINKS))
         agreement, radii, roughness = _measure(points, normals, near.starts, near.members, slack)
-        is_fair = np.repeat(radii, near.sizes) <= _UNEVEN * radii[near.members]
-        return cls(near, tails, is_fair, agreement * is_fair, radii, roughness, slack)
+        return cls(near, tails, agreement, radii, roughness, slack)
 
     @property
     def heads(self) -> Indices:
         return self.near.members
+
+    def are_fair(self, links: Indices) -> Mask:
+        """Mark the links that do not lead from a sparse part to a dense one, which only happens to be near."""
+        return np.asarray(self.radii[self.tails[links]] <= _UNEVEN * self.radii[self.heads[links]])
 
 
 def neighborhoods(tree: Tree, normals: Array) -> Neighborhoods:
@@ -141,4 +143,7 @@ def _measure(
                 agreement[link] = math.copysign(1, alike)
         radii[i] = math.sqrt(radii[i])
         roughness[i] = math.sqrt(roughness[i] / (starts[i + 1] - starts[i])) / max(radii[i], 1e-300)
+    for i in range(len(points)):
+        for link in range(starts[i], starts[i + 1]):
+            agreement[link] *= radii[i] <= _UNEVEN * radii[members[link]]
     return agreement, radii, roughness

@@ -70,7 +70,7 @@ def outside(normals: Array, tree: Tree) -> Sides:
     """Give the sides on which the normals of all the samples agree, and on the whole point outwards."""
     signs = np.ones(len(tree))
     unsure = np.zeros(len(tree), bool)
-    known = np.flatnonzero(np.isfinite(normals).all(axis=1))
+    known = np.flatnonzero(np.isfinite(normals[:, 0]))
     if len(known):
         first = originals(tree.points[known])
         distinct = first == np.arange(len(known))
