@@ -14,7 +14,7 @@ from beltrami.estimators.flaws.outliers import find_outliers, suspects
 from beltrami.estimators.flaws.repeats import originals, piles
 from beltrami.estimators.flaws.sheets import find_other_dimension, majority
 from beltrami.estimators.local.fits import least_doubts
-from beltrami.estimators.local.validity import PLAUSIBLE, VALID
+from beltrami.estimators.local.validity import VALID
 from beltrami.estimators.mesh import Mesh
 from beltrami.estimators.probes import Waves, probe_rows
 from beltrami.estimators.search.tree import Tree
@@ -22,7 +22,8 @@ from beltrami.estimators.search.tree import Tree
 __all__ = ["MAX_NEIGHBORS", "PROBES", "Shape", "trial_functions"]
 
 PROBES = 256
-_JURY = 9  # a coarse part is kept whole, since at each of its points most of so many neighbours have plausible fits
+_COARSE = 0.05  # most fits on a coarse surface have less doubt, and most in a solid have more
+_JURY = 9  # a point is kept if that holds for most of so many neighbours
 _FEWEST_PATCHES = 8  # a cloud with room for fewer has no typical patch to judge a point against
 _THICKEST = 0.3  # nor has one whose typical patch is thicker
 _MOST_DIMENSIONS = 6  # in more, a patch is most of any cloud that fits in memory
@@ -134,7 +135,7 @@ def _flaws(body: Tree, sampling: Sampling, gauge: Gauge | None, piled: Mask, mes
         reach = sampling.spacing * sampling.neighbors ** (1 / sampling.dim)
         doubts = np.full(len(body), np.inf)
         doubts[rows] = least_doubts(body, rows, sampling.dim, sampling.neighbors, noise, reach)
-        flaws[:, (doubts <= VALID) | majority(body, _JURY, doubts <= PLAUSIBLE, rows)] = False
+        flaws[:, (doubts <= VALID) | majority(body, _JURY, doubts <= _COARSE, rows)] = False
     return flaws
 
 

@@ -9,6 +9,7 @@ from beltrami._core.machine.threads import map_blocks, serial_blas
 from beltrami.estimators.flaws.gauge import Gauge
 from beltrami.estimators.flaws.patches import block_size, patches_at
 from beltrami.estimators.local.fits import least_doubts
+from beltrami.estimators.local.validity import PLAUSIBLE
 from beltrami.estimators.search.tree import Tree
 
 TERRACED = 0.1  # the share of the points on close sheets, from which they are the rule and no local flaw
@@ -56,7 +57,7 @@ def find_other_dimension(tree: Tree, gauge: Gauge, rows: Indices) -> Mask:
     marked &= majority(tree, gauge.count, marked, np.flatnonzero(marked), share=0.6)
     slender = rows[found.width < _SLENDER * found.reach]
     if gauge.dim > 1 and len(slender):
-        marked[slender] = np.isinf(least_doubts(tree, slender, gauge.dim, gauge.count))
+        marked[slender] = least_doubts(tree, slender, gauge.dim, gauge.count) > PLAUSIBLE
     return marked | majority(tree, gauge.count, marked, rows, share=0.4) if marked.any() else marked
 
 

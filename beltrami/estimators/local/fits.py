@@ -12,7 +12,7 @@ from beltrami._core.machine.threads import map_blocks
 from beltrami.estimators.local import validity
 from beltrami.estimators.local.fitter import Fitter, Stencils, neighbors_without_noise, terms
 from beltrami.estimators.local.stencils import REACH
-from beltrami.estimators.local.validity import HOPELESS, MAX_NEIGHBORS, PLAUSIBLE, VALID
+from beltrami.estimators.local.validity import HOPELESS, MAX_NEIGHBORS, VALID
 from beltrami.estimators.search.cells import Partitions
 from beltrami.estimators.search.tree import Tree
 from beltrami.estimators.targets import Targets
@@ -26,6 +26,7 @@ _BETTER = (
     0.8  # a fit that is not valid has to cut the doubt to this fraction, to replace one that came before it
 )
 _CLUSTER = 0.25  # of the typical reach. A fit that reaches less far may lie within a cluster
+_DENSE = 0.6  # of the typical reach. A fit for noise that reaches less far has three times the error
 _PATIENCE = 2  # doublings that do not help, after which a fit whose points span the plane widens no further
 _SEARCHED = (
     10_000_000  # neighbours in all, beyond which the search for a manifold through many points is cut short
@@ -39,7 +40,7 @@ class Width:
     fitter: Fitter
     neighbors: int  # the number of points that it covers, which its cells may hold between them
     noise: float = 0.0
-    reach: float = 0.0  # that is typical of the narrowest fit
+    reach: float = 0.0  # of a typical fit
 
     @classmethod
     def of(cls, fitter: Fitter, neighbors: int, partitions: Partitions) -> "Width":
@@ -49,6 +50,10 @@ class Width:
             return cls(replace(fitter, neighbors=neighbors, cells=None), neighbors)
         cells = partitions.cells(round(neighbors / enough / _FILL))
         return cls(replace(fitter, neighbors=round(neighbors / cells.masses.mean()), cells=cells), neighbors)
+
+    @property
+    def is_for_noise(self) -> bool:
+        return self.fitter.intercept and self.noise > 0
 
     def noise_for(self, other: Fitter) -> float:
         """Give the misfit that is noise for another fit. That of a centroid falls as the root of its mass."""
@@ -86,7 +91,10 @@ class Fits:
         queue = self.fitter.tree.order if targets.everywhere else np.arange(len(targets))
         parts = None if self.parts is None else self.parts[targets.nearest_rows(self.fitter.tree)]
         for part, width in enumerate(self.widths):
-            contest.hold(width, queue if parts is None else queue[parts[queue] == part])
+            own = queue if parts is None else queue[parts[queue] == part]
+            contest.hold(width, own)
+            if self.partitions is not None and width.is_for_noise:
+                contest.widen_where_dense(width, self.partitions, own)
         return contest.doubts
 
 
@@ -114,6 +122,7 @@ class _Contest:
         self.user = user
         self.doubts = np.full(len(targets), np.inf)
         self.ranks = np.full(len(targets), np.inf)
+        self.reaches = np.zeros(len(targets))
         self.has_spanned = np.zeros(len(targets), bool)
 
     def hold(self, width: Width, queue: Indices) -> None:
@@ -129,9 +138,23 @@ class _Contest:
             self._try(width, fitter, queue)
         self._search(width, partitions, queue[self.doubts[queue] > VALID])
         if width.fitter.degree > 2:
-            queue = queue[self.doubts[queue] > PLAUSIBLE]
+            queue = queue[self.doubts[queue] > 2 * VALID]
             self.has_spanned[queue] = False
             self.hold(replace(width, fitter=replace(width.fitter, degree=2)), queue)
+
+    def widen_where_dense(self, width: Width, partitions: Partitions, queue: Indices) -> None:
+        """Widen the fits that reach far less than is typical, for as long as they stay valid.
+
+        The best reach against noise hardly depends on the density, so a dense region needs more neighbours.
+        """
+        count = 2 * width.neighbors
+        while count <= len(width.fitter.tree):
+            queue = queue[(self.doubts[queue] <= VALID) & (self.reaches[queue] < _DENSE * width.reach)]
+            if len(queue) == 0:
+                return
+            self.ranks[queue] = np.nextafter(VALID, 1)  # so that any valid fit takes their place
+            queue = self._try(width, Width.of(width.fitter, count, partitions).fitter, queue)
+            count *= 2
 
     def _search(self, width: Width, partitions: Partitions, queue: Indices) -> None:
         """Try ever wider balls, cut down to one sheet.
@@ -156,7 +179,7 @@ class _Contest:
         """A wide fit for noise narrows, to clear a crease. Any other widens, to even out its weights."""
         fitter = width.fitter
         least = neighbors_without_noise(fitter.dim, fitter.degree)
-        if fitter.intercept and width.noise and width.neighbors > least:
+        if width.is_for_noise and width.neighbors > least:
             for halvings in range(1, math.ceil(math.log2(width.neighbors / least)) + 1):
                 yield Width.of(fitter, max(width.neighbors >> halvings, least), partitions).fitter
         else:
@@ -177,6 +200,7 @@ class _Contest:
             self.ranks[chosen[is_better]] = ranks[is_better]
             is_answer = is_better & (doubts <= self.fits.worst_doubt)
             self.doubts[chosen[is_answer]] = doubts[is_answer]
+            self.reaches[chosen[is_answer]] = found.figures[REACH, is_answer]
             self.has_spanned[chosen] |= validity.spans(fitter, found) & (
                 found.figures[REACH] > _CLUSTER * width.reach
             )

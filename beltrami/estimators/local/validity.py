@@ -22,7 +22,7 @@ from beltrami.estimators.targets import Targets
 
 MAX_NEIGHBORS = 16_384  # that are searched for points that span a plane
 VALID = 0.02  # the greatest doubt of a fit that needs no rival
-PLAUSIBLE = 0.08  # most fits on a coarse surface have less, and most among scattered points have more
+PLAUSIBLE = 0.08  # a fit with more doubt, or a greater misfit over its reach, does not show a surface
 HOPELESS = 0.5  # beyond this doubt a fit gives no answer
 _UNSEEN = 0.005  # a misfit that is always assumed, since a fit to one plane curve has none and is wrong
 _ORDINARY = 2.7  # times the gain in an evenly filled ball. A few random points have up to twice that
