@@ -4,7 +4,9 @@ A fit is valid if its points span the tangent plane, and if it predicts each of 
 not span the plane, such as those of one scan line or of a few clusters, give the Hessian a large *gain*. Points that
 are no graph over it, such as those of two sheets, leave a *misfit*. Together the two make the fit's *doubt*:
 
-    doubt = max(1, gain / ordinary gain) × (misfit beyond the noise) / reach + max(1, gain / gain at an edge) × UNSEEN.
+    doubt = (misfit beyond the noise) / reach
+          + max(0, gain / ordinary gain - 1) × misfit / reach
+          + max(1, gain / gain at an edge) × a misfit that is always assumed.
 
 It is about the error of the Hessian times the reach, and so about the error of the normal in radians.
 """
@@ -48,8 +50,9 @@ def doubts(fitter: Fitter, found: Stencils, noise: float = 0.0) -> Array:
     if fitter.keeps_to_sheet:  # picking points for lying flat may hide their noise, but does not remove it
         misfits, noise = np.maximum(misfits, noise / 2), 0
     usual = _usual_gains(fitter, found)
-    seen = np.maximum(gains / usual.ordinary, 1) * _excess(misfits, reaches, noise)
-    doubt = seen + np.maximum(gains / usual.at_an_edge, 1) * _UNSEEN
+    with np.errstate(invalid="ignore"):
+        amplified = np.maximum(gains / usual.ordinary - 1, 0) * misfits / reaches
+    doubt = _excess(misfits, reaches, noise) + amplified + np.maximum(gains / usual.at_an_edge, 1) * _UNSEEN
     is_void = np.isnan(doubt) | (found.near.sizes <= _SPARE * terms(fitter.dim, fitter.degree))
     if fitter.mesh is not None and found.targets.rows is not None:
         is_void |= fitter.mesh.contradicts(found.targets.rows, found.frames)
