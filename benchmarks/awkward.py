@@ -13,7 +13,8 @@ import beltrami as bt
 
 
 def measure(cloud):
-    """Give the share that is off, the worst part's share of NaN, and the median error of the unsigned mean curvature."""
+    """Give the share that is off, the worst part's share of NaN, and the median error of the unsigned mean
+    curvature."""
     found = bt.LocalPolynomial().fit(cloud.points, faces=cloud.faces).curvature()
     if found.normals.ndim != 2:
         return 1.0, 0.0, np.nan
@@ -21,7 +22,11 @@ def measure(cloud):
     _, parts, sizes = np.unique(cloud.part, return_inverse=True, return_counts=True)
     missing = (np.bincount(parts, found.flagged) / sizes)[sizes >= 50].max(initial=0)
     misses = np.abs(np.abs(found.mean) - np.abs(cloud.mean))[cloud.smooth]
-    return np.mean(is_off & cloud.smooth), missing, np.nanmedian(misses) / np.abs(cloud.mean[cloud.smooth]).mean()
+    return (
+        np.mean(is_off & cloud.smooth),
+        missing,
+        np.nanmedian(misses) / np.abs(cloud.mean[cloud.smooth]).mean(),
+    )
 
 
 if __name__ == "__main__":
@@ -32,5 +37,8 @@ if __name__ == "__main__":
         has_passed = off <= 0.01 and missing <= 0.05
         passes += has_passed
         verdict = "passes" if has_passed else "FAILS"
-        print(f"{name:<32} off {off:7.2%}  NaN {missing:7.2%}  curvature {curvature:6.1%}  {verdict}", flush=True)
+        print(
+            f"{name:<32} off {off:7.2%}  NaN {missing:7.2%}  curvature {curvature:6.1%}  {verdict}",
+            flush=True,
+        )
     print(f"{passes} of {len(CLOUDS)} pass")

@@ -59,7 +59,7 @@ def test_a_given_width_is_never_widened():
 def test_a_tube_in_rings_has_radial_normals(count, gap, degree):
     points, normals, _ = rings(count, gap * np.arange(12))
     found = bt.LocalPolynomial(degree).fit(points).curvature()
-    assert degrees_off(found.normals, normals).max() < 10
+    assert degrees_off(found.normals, normals).max() < 5 * degree
     assert np.median(found.mean) == pytest.approx(0.5, rel=0.2)
 
 

@@ -1,6 +1,7 @@
 """Tells what a patch that is no single sheet is instead: a crease, two close sheets, or of another dimension."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from beltrami.estimators.search.tree import Tree
 TERRACED = 0.1  # the share of the points on close sheets, from which they are the rule and no local flaw
 _ROUNDS = 4  # of sharing the points out between two planes
 _BETTER = 0.4  # of the quadric's deviation. Two planes through a solid or a smooth bend leave more
+_EXACT = 0.01  # times that again, for planes that hold their points but for rounding
 _PARALLEL = math.sin(math.radians(20))
 _SOLID = 0.5  # the thickness beyond which a patch fills another dimension
 _SLENDER = 0.08  # a width over the reach. A disc has 0.5, and half a disc 0.26
@@ -36,12 +38,14 @@ def two_sheets(tree: Tree, gauge: Gauge, rows: Indices, deviation: Array) -> tup
 
 
 def are_terraces(tree: Tree, gauge: Gauge | None, probes: Indices) -> bool:
-    """Tell whether many patches hold sheets side by side, as rounded depths give. Those are noise."""
+    """Tell whether many patches hold two exactly flat sheets side by side, as rounded depths give. Those are noise."""
     if gauge is None:
         return False
     patches = patches_at(tree, tree.points[probes], gauge.count, gauge.dim)
     rough = gauge.rough(patches)
-    parallel = two_sheets(tree, gauge, probes[rough], patches.deviation[rough])[1]
+    parallel = two_sheets(
+        tree, replace(gauge, deviation=0), probes[rough], _EXACT * patches.deviation[rough]
+    )[1]
     return bool(parallel.sum() > TERRACED * len(probes))
 
 

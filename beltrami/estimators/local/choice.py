@@ -123,6 +123,12 @@ class _Choice:
                 estimates[is_rough & ~np.isnan(estimates[:, 0])] = NO_SAY
             return estimates
 
+        if (
+            thickness(0) > validity.PLAUSIBLE
+            and not is_terraced()
+            and self._has_clean_sheets(narrowest, probes)
+        ):
+            return narrowest, None
         # Without noise the change stays level for many steps, each twice as dear, so it has to keep falling.
         changes = _within_the_shape(walk(laplacians, 0, highest, rise=0.9), thickness)
         best = min(changes, key=lambda step: changes[step] * (_WORTH_IT if step == 0 else 1))
@@ -141,6 +147,14 @@ class _Choice:
         return chosen, Sweep(
             "neighbors", counts, np.array([*changes.values()]), chosen.neighbors, caveat=caveat
         )
+
+    def _has_clean_sheets(self, narrowest: Width, probes: Indices) -> bool:
+        """Tell whether most probes have a valid fit on their own sheet, so that thick balls mean a wall and not
+        noise."""
+        fits = Fits(
+            (narrowest,), self.partitions, must_be_stable=False, most_neighbors=4 * narrowest.neighbors
+        )
+        return bool(np.median(fits.doubts_at(probes)) <= validity.VALID)
 
 
 def _large_parts(fitter: Fitter) -> Iterator[tuple[int, Indices]]:

@@ -97,6 +97,11 @@ class Fits:
                 contest.widen_where_dense(width, self.partitions, own)
         return contest.doubts
 
+    def doubts_at(self, rows: Indices) -> Array:
+        """Give the doubts at some samples, and do nothing with the fits."""
+        targets = Targets(self.fitter.tree.points[rows], rows, np.empty((len(rows), 0)))
+        return self.visit(targets, lambda _: lambda *_: None)
+
 
 def least_doubts(
     tree: Tree, rows: Indices, dim: int, neighbors: int, noise: float = 0.0, reach: float = 0.0
@@ -110,7 +115,7 @@ def least_doubts(
         must_be_stable=False,
         most_neighbors=most,
     )
-    return fits.visit(Targets(tree.points[rows], rows, np.empty((len(rows), 0))), lambda _: lambda *_: None)
+    return fits.doubts_at(rows)
 
 
 class _Contest:

@@ -10,6 +10,7 @@ from beltrami._core.machine.threads import map_blocks
 from beltrami.estimators.local import validity
 from beltrami.estimators.local.fitter import Fitter
 from beltrami.estimators.probes import Waves
+from beltrami.estimators.sweep import NO_SAY
 from beltrami.estimators.targets import Targets
 
 
@@ -32,7 +33,10 @@ class Trials:
         )
 
     def run(self, fitter: Fitter) -> tuple[Array, Array]:
-        """Give the Laplacians at the probes, and the fits' figures. A fit that does not span its plane gives NaN."""
+        """Give the Laplacians at the probes, and the fits' figures.
+
+        A fit that does not span its plane gives NaN, and one that barely does has no say.
+        """
         means = None if fitter.cells is None else fitter.at_sources(self._everywhere)
 
         def work(part: slice) -> tuple[Array, Array]:
@@ -43,6 +47,7 @@ class Trials:
                 needed, places = np.unique(found.near.members, return_inverse=True)
                 found, values = replace(found, near=replace(found.near, members=places)), self.at(needed)
             laplacians = found.derivatives(values).laplacian
+            laplacians[~validity.spans(fitter, found, slack=1.5)] = NO_SAY
             laplacians[~validity.spans(fitter, found)] = np.nan
             return laplacians, found.figures.T
 

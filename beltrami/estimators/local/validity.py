@@ -59,9 +59,10 @@ def doubts(fitter: Fitter, found: Stencils, noise: float = 0.0) -> Array:
     return np.where(is_void, np.inf, doubt)
 
 
-def spans(fitter: Fitter, found: Stencils) -> Mask:
-    """Mark the fits whose gain is small enough for them to be valid."""
-    return np.asarray(found.figures[GAIN] / _usual_gains(fitter, found).at_an_edge * _UNSEEN <= VALID)
+def spans(fitter: Fitter, found: Stencils, slack: float = VALID / _UNSEEN) -> Mask:
+    """Mark the fits with at most ``slack`` times the gain at an edge. By default those are the ones that can be
+    valid."""
+    return np.asarray(found.figures[GAIN] <= slack * _usual_gains(fitter, found).at_an_edge)
 
 
 def spanning_count(fitter: Fitter, probes: Indices, most: int) -> int | None:
