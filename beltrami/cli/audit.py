@@ -74,7 +74,7 @@ def audit(
     first = method(tried[0]) if tried else method
     if dim is not None and getattr(first, "dim", None) != dim and richardson is None:
         raise InputError("--dim is a setting of beltrami's estimators, and does not apply to your own")
-    taken = Adapter.of(first, asked, form).accepted
+    taken = Adapter.of(first, asked, form).extras
     options.prepare_pictures(plot)
     if html is not None:
         files.writable_folder(html.parent)
@@ -90,7 +90,7 @@ def audit(
             "rng": seed,
             "progress": progress,
         }
-        shared |= {name: getattr(read, name) for name in {*taken, "faces"}}
+        shared |= {"faces": read.faces_for(dim)} | {name: getattr(read, name) for name in taken}
         tuning = bt.tune(read.points, method, tried, **shared) if tried else None
         result = tuning.audit if tuning else bt.audit(read.points, method, **shared)
     verdict, headline = audit_page.outcome(result, max_error)

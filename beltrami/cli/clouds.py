@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beltrami._core import checks
-from beltrami._core.arrays import Array
+from beltrami._core.arrays import Array, Indices
 from beltrami._core.saving import files
 from beltrami.io import write
 from beltrami.io.cloud import Cloud, cloud_in, naming, read_table
@@ -31,6 +31,10 @@ class Input(Cloud):
         """Make the cloud. The ``spare`` columns are values, whatever they look like."""
         found = roles(table, columns, spare)
         return cls(**vars(cloud_in(table, found, invalid)), table=table, roles=found)
+
+    def faces_for(self, dim: int | None) -> Indices | None:
+        """Give the file's faces, unless the cloud is not taken for a surface in R³."""
+        return self.faces if self.points.shape[1] == 3 and dim in (None, 2) else None
 
 
 def load(

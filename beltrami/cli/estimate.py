@@ -79,7 +79,7 @@ def estimate(
         read, known = clouds.load(cloud, columns, decimal, values, function, invalid)
         write.prepare(out, cloud, read.points.shape[1])
         progress("choosing the width")
-        faces = read.faces if read.points.shape[1] == 3 and dim in (None, 2) else None
+        faces = read.faces_for(dim)
         meshed = {"faces": faces} if hasattr(method, "curvature") else {}
         fitted: Any = method.fit(read.points, values=known, **meshed)
         if survey:

@@ -14,6 +14,7 @@ from beltrami._core.machine.compiled import compiled
 from beltrami.estimators.flaws.repeats import originals
 from beltrami.estimators.orientation.signs import Groups
 from beltrami.estimators.search.neighborhoods import Neighborhoods
+from beltrami.estimators.search.tree import Tree
 
 _SAME_SIDE = (
     0.3  # the cosine of 73°. A neighbour whose normal has turned further is no graph over the centre's plane
@@ -32,7 +33,8 @@ class Mesh:
     faces: Indices  # of vertices, wound alike within each connected piece
 
     @classmethod
-    def of(cls, points: Array, faces: ArrayLike) -> "Mesh":
+    def of(cls, points: Array, faces: ArrayLike) -> "Mesh | None":
+        """Give the mesh, or None if most of the points have no face, as with the skin of a solid."""
         given = np.asarray(checks.plain(faces, "faces"))
         if given.ndim != 2 or given.shape[1] != 3 or points.shape[1] != 3:
             raise InputError(
@@ -43,7 +45,8 @@ class Mesh:
             raise InputError(f"faces must hold integer row numbers from 0 to {len(points) - 1}")
         vertices = originals(points)
         welded = vertices[given]
-        return cls(points, vertices, _wound_alike(welded[(welded != np.roll(welded, 1, axis=1)).all(axis=1)]))
+        mesh = cls(points, vertices, _wound_alike(welded[(welded != np.roll(welded, 1, axis=1)).all(axis=1)]))
+        return mesh if mesh.covered.mean() >= 0.5 else None
 
     def among(self, kept: Mask) -> "Mesh":
         """Give the mesh on these rows, which include all that have a face."""
@@ -60,7 +63,9 @@ class Mesh:
     @cached_property
     def pieces(self) -> Indices:
         """A label for each row's connected piece."""
-        return np.asarray(sparse.csgraph.connected_components(self.edges)[1][self.vertices], np.intp)
+        return np.asarray(
+            sparse.csgraph.connected_components(self.edges)[1][self.vertices[self.anchors]], np.intp
+        )
 
     @cached_property
     def normals(self) -> Array:
@@ -72,10 +77,19 @@ class Mesh:
         np.add.at(totals, self.faces, angles[..., None] * np.nan_to_num(self._face_normals)[:, None])
         return _unit(totals)[self.vertices]
 
-    @property
+    @cached_property
     def covered(self) -> Mask:
         """The rows that have a face."""
         return np.asarray(np.isfinite(self.normals[:, 0]))
+
+    @cached_property
+    def anchors(self) -> Indices:
+        """Each row that has a face, and for any other the nearest that has."""
+        anchors = np.arange(len(self.points))
+        if not self.covered.all():
+            near = Tree(self.points[self.covered]).nearest(self.points[~self.covered], 1)
+            anchors[~self.covered] = anchors[self.covered][near.members[near.starts[:-1]]]
+        return anchors
 
     def contradicts(self, rows: Indices, frames: Array) -> Mask:
         """Mark the tangent planes that lean from the mean of the faces by over half as much as any face does."""

@@ -75,7 +75,7 @@ class Shape:
         """
         size, width = tree.points.shape
         dim = None if dim is None else checks.integer(dim, "dim", at_most=width)
-        if mesh is not None and len(mesh.faces):
+        if mesh is not None:
             if dim not in (None, 2):
                 raise InputError(f"faces make a surface, but dim is {dim}")
             dim = 2

@@ -106,7 +106,7 @@ def survey_of(points: Array, dim: int | None = None, mesh: Mesh | None = None) -
     singular |= (patches.width < _SLENDER * patches.reach) | crease | close | other
     boundary = _one_sided(extents, shape.dim) & ~singular
     links = max(shape.neighbors // 2, 16) * (1 + (shape.dim == 1))
-    if mesh is not None and mesh.covered[~shape.left_out].all():
+    if mesh is not None:
         pieces = np.empty(shape.size, np.intp)
         pieces[shape.sites[~shape.left_out]] = mesh.pieces[~shape.left_out]
         component = by_size(pieces)

@@ -169,7 +169,7 @@ def test_a_solid_has_no_best_width_for_its_normals():
     [
         ({"quantity": "distance"}, "nothing stands in"),
         ({"quantity": "normals", "values": POINTS[:, 0]}, "values do not apply"),
-        ({"faces": [[0, 1, 2]]}, "no parameter called faces"),
+        ({"faces": [[0, 1]]}, "faces must be triangles"),
     ],
 )
 def test_what_does_not_apply_is_refused(given, cause):

@@ -42,8 +42,9 @@ def audit(
         estimator: In any form that ``check`` takes; ``LocalPolynomial()`` by default.
         values: The function, (N,) or (N, m). By default, waves about as long as the cloud is wide.
         form: "function", "matrix" or "object", where the signature does not tell.
-        normals: For an estimator that has a parameter of this name, as ``faces`` are. They also say which side
-            a signed curvature refers to. Without them, each component's side is the one that suits the estimator.
+        normals: For an estimator that has a parameter of this name. They also say which side a signed curvature
+            refers to. Without them, each component's side is the one that suits the estimator.
+        faces: Likewise. They also tell the survey which points are joined, and orient the twin.
         quantity: "laplacian", "gradient", "hessian", "normals", "tangents" or a curvature, such as "mean-curvature".
         rng: Draws the signs of the twin's noise.
         progress: Is called with the name of each stage.

@@ -43,7 +43,7 @@ def by_twin(
     if values.size and twin.values[judged].var(axis=0).sum() < _SIGNAL * values[judged].var(axis=0).sum():
         raise NoEstimate("the values are mostly noise at this spacing")
     outward = scan.get("normals")
-    if outward is None and quantity.is_oriented and mesh is not None and mesh.covered[judged].all():
+    if outward is None and quantity.is_oriented and mesh is not None:
         outward = wound_outwards(mesh).vectors
     elif outward is None and quantity.is_oriented:
         outward = np.zeros_like(points)

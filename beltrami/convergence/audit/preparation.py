@@ -115,7 +115,8 @@ class Scan:
 
     @cached_property
     def mesh(self) -> Mesh | None:
-        return Mesh.of(self.points, self.extras["faces"]) if "faces" in self.extras else None
+        is_surface = "faces" in self.extras and self.points.shape[1] == 3
+        return Mesh.of(self.points, self.extras["faces"]) if is_surface else None
 
     @cached_property
     def survey(self) -> Survey:

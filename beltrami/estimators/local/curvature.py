@@ -151,8 +151,8 @@ def turned(
         sides = Sides(vectors, np.zeros(len(vectors), bool))
     elif viewpoint is not None:
         sides = facing(found.normals, targets.points, _viewpoints(viewpoint, targets, tree))
-    elif mesh is not None and mesh.covered[rows := targets.nearest_rows(tree)].all():
-        sides = wound_outwards(mesh)[rows]
+    elif mesh is not None:
+        sides = wound_outwards(mesh)[targets.nearest_rows(tree)]
     elif targets.everywhere:
         sides = outside(found.normals, tree)
     else:

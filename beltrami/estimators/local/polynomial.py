@@ -46,19 +46,19 @@ class LocalPolynomial(Laplacian):
 
     Args:
         degree: From 2 to 6.
-        neighbors: Fit on this many nearest points, and any that tie with the last. By default a sweep chooses,
-            and the count reaches across scan lines, halves beside a crease, and doubles where no fit is determined.
+        neighbors: Fit on this many nearest points, and any that tie with the last. By default a sweep chooses a count
+            for each connected part, and a point whose fit is not valid or not stable takes other neighbours.
         radius: Fit on the ball of this radius instead.
         dim: The intrinsic dimension; estimated by default.
         kernel: "taper" weighs by (1 - r/h)², with h = 1.05 times the farthest neighbour's r; or "uniform".
-        intercept: Fit the constant term too, which averages noise out. By default only if the sweep meets noise.
+        intercept: Fit the constant term too, which averages noise out. By default only where there is noise.
         correction: Fit the surface as well, and correct for its metric and Christoffel symbols. Without it,
             estimated tangents hold every degree to first order.
         coordinates: A function from centres and their neighbours, both (k, D), to the vectors between them,
             (k, D), that replace plain differences. ``manifold.log`` gives normal coordinates.
 
-    Where no fit is determined, and at a new point far from the cloud, the answer is NaN, with a warning. So it is
-    at outliers and placeholders, which are left out of every fit, unless both a width and ``dim`` are given.
+    Where no fit is determined, and at a new point far from the cloud, the answer is NaN, with a warning. So it is at
+    outliers, placeholders and parts of another dimension, which no fit uses unless a width and ``dim`` are given.
     ``fit`` sets ``dim_``, ``intercept_``, ``sweep_``, ``neighbors_`` or ``radius_``, and ``isolated_``, which marks
     the points left out.
     """

@@ -1,4 +1,4 @@
-"""The default graph and kernels against their own limits, as the cloud grows: python benchmarks/defaults.py [SIZE ...]
+"""The default graph and kernels against their own limits, as the cloud grows: python benchmarks/densities.py [SIZE ...]
 
 Each entry is the relative L2 error of the Laplacian of xy + z on the upper and on the lower half of a sphere, over the
 points that have an answer. The share of the lower half that is NaN follows, if there is any.
