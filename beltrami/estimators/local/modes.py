@@ -12,7 +12,7 @@ from beltrami._core.arrays import Array, Indices, Mask
 from beltrami._core.errors import InputError
 from beltrami.estimators.local.evaluation import Evaluation, undetermined
 from beltrami.estimators.local.fits import Fits, Use, Width
-from beltrami.estimators.local.fitter import Fitter, Stencils, terms
+from beltrami.estimators.local.fitter import Fitter, Stencils
 from beltrami.estimators.local.matrix import assembled
 from beltrami.estimators.spectra.spectrum import Spectrum
 from beltrami.estimators.targets import Targets
@@ -23,9 +23,6 @@ def lowest_modes(fitted: Evaluation, count: int, intercept: bool) -> Spectrum:
     fitter = replace(
         fitted.fitter, neighbors=fitted.fits.widths[0].neighbors, intercept=intercept, cells=None
     )
-    if fitted.fits.partitions is not None:
-        enough = max(2 * terms(fitter.dim, fitter.degree) + 14, 20 * fitter.dim)
-        fitter = replace(fitter, neighbors=max(fitter.neighbors, enough))
 
     def fits_by(first: Fitter) -> Fits:
         """A mode has to cross a crease, so no misfit counts against a fit."""

@@ -242,9 +242,8 @@ class LocalPolynomial(Laplacian):
     def spectrum(self, k: int) -> Spectrum:
         """The k lowest eigenvalues of -Δ, ascending, and their eigenvectors, on a manifold with no boundary.
 
-        An intercept and few neighbours both breed spurious modes. So unless they were asked for, this fit has
-        no intercept, and more neighbours than a derivative needs. A mode is marked in ``spurious`` unless half
-        as many neighbours again give it too, and its eigenvalue is its Dirichlet energy.
+        An intercept breeds spurious modes, so this fit has none unless it was asked for. A mode is marked in
+        ``spurious`` unless half as many neighbours again give it too, and its eigenvalue is its Dirichlet energy.
         """
         self._cloud()
         k = checks.integer(k, "k", at_most=len(self._evaluation.fitter.tree))
