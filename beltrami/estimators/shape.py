@@ -24,6 +24,7 @@ __all__ = ["MAX_NEIGHBORS", "PROBES", "Shape", "trial_functions"]
 PROBES = 256
 _COARSE = 0.05  # most fits on a coarse surface have less doubt, and most in a solid have more
 _JURY = 9  # a point is kept if that holds for most of so many neighbours
+_TALLEST = 4096  # copies of one point. More are placeholders wherever they lie, since each costs a fit on all
 _FEWEST_PATCHES = 8  # a cloud with room for fewer has no typical patch to judge a point against
 _THICKEST = 0.3  # nor has one whose typical patch is thicker
 _MOST_DIMENSIONS = 6  # in more, a patch is most of any cloud that fits in memory
@@ -86,12 +87,15 @@ class Shape:
         body = tree if len(rows) == size else Tree(tree.points[rows])
         probes, sampling, gauge = _measure(body, dim)
         flaws = np.zeros((3, size), bool)
-        flaws[:, rows] = _flaws(
-            body, sampling, gauge, piles(first)[rows], None if mesh is None else mesh.covered[rows]
-        )
+        piled = piles(first)
+        flaws[:, rows] = _flaws(body, sampling, gauge, piled[rows])
+        flaws[0] |= piled & (np.bincount(first, minlength=size) > _TALLEST)
+        if mesh is not None:
+            flaws[:, mesh.covered] = False
         placeholders, outliers, other = flaws[:, first]
         duplicates = size - len(rows)
-        if (strays := (placeholders | outliers)[rows]).any():
+        strays = (placeholders | outliers)[rows]
+        if strays.any():
             rows = rows[~strays]
             body = Tree(tree.points[rows])
         if other[rows].mean() >= 0.5:  # then that is the cloud's own dimension, and ``dim`` says otherwise
@@ -116,7 +120,7 @@ class Shape:
         )
 
 
-def _flaws(body: Tree, sampling: Sampling, gauge: Gauge | None, piled: Mask, meshed: Mask | None) -> Mask:
+def _flaws(body: Tree, sampling: Sampling, gauge: Gauge | None, piled: Mask) -> Mask:
     """Mark the placeholders, the outliers and the points of another dimension, in three rows."""
     outliers = np.zeros(len(body), bool)
     other = np.zeros(len(body), bool)
@@ -127,8 +131,6 @@ def _flaws(body: Tree, sampling: Sampling, gauge: Gauge | None, piled: Mask, mes
         )
         other = find_other_dimension(body, gauge, odd)
     flaws: Mask = np.array([piled, outliers & ~piled, other & ~outliers & ~piled])
-    if meshed is not None:
-        flaws[:, meshed] = False
     rows = body.order[flaws[:, body.order].any(axis=0)]
     if len(rows):
         noise = 0 if gauge is None else 2 * gauge.deviation

@@ -11,10 +11,11 @@ from beltrami._core.arrays import Array, Indices
 from beltrami.estimators.body import Body
 from beltrami.estimators.flaws.sheets import are_terraces
 from beltrami.estimators.local import validity
-from beltrami.estimators.local.fits import Fits, Width
+from beltrami.estimators.local.fits import Fits
 from beltrami.estimators.local.fitter import Fitter
 from beltrami.estimators.local.stencils import MISFIT, REACH
 from beltrami.estimators.local.trials import Trials
+from beltrami.estimators.local.width import Width
 from beltrami.estimators.probes import probe_rows
 from beltrami.estimators.search.cells import Partitions
 from beltrami.estimators.search.components import components

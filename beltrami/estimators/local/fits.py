@@ -1,5 +1,4 @@
-"""Fits at many points, a block at a time. Where one is not valid or not stable, others are tried and the best is
-kept."""
+"""Fits at many points. Where one is not valid or not stable, others are tried and the best is kept."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -10,55 +9,22 @@ import numpy as np
 from beltrami._core.arrays import Array, Indices
 from beltrami._core.machine.threads import map_blocks
 from beltrami.estimators.local import validity
-from beltrami.estimators.local.fitter import Fitter, Stencils, neighbors_without_noise, terms
+from beltrami.estimators.local.fitter import Fitter, Stencils, neighbors_without_noise
 from beltrami.estimators.local.stencils import REACH
 from beltrami.estimators.local.validity import HOPELESS, MAX_NEIGHBORS, VALID
+from beltrami.estimators.local.width import Width
 from beltrami.estimators.search.cells import Partitions
 from beltrami.estimators.search.tree import Tree
 from beltrami.estimators.targets import Targets
 
 Use = Callable[[Indices, Stencils], None]  # takes the numbers of some targets, and their stencils
 
-_CELLS = 13  # for each coefficient, in a wide fit. Fewer would be too large for their centroids to lie on the surface
-_FILL = 0.65  # the mean number of points in a cell, over the most that it may hold
 _WIDER = (1.2, 1.5, 2, 3)  # times the neighbours, in search of a stable fit
-_BETTER = (
-    0.8  # a fit that is not valid has to cut the doubt to this fraction, to replace one that came before it
-)
+_BETTER = 0.8  # of the doubt so far, which a later fit must stay under unless it is valid
 _CLUSTER = 0.25  # of the typical reach. A fit that reaches less far may lie within a cluster
 _DENSE = 0.6  # of the typical reach. A fit for noise that reaches less far has three times the error
 _PATIENCE = 2  # doublings that do not help, after which a fit whose points span the plane widens no further
-_SEARCHED = (
-    10_000_000  # neighbours in all, beyond which the search for a manifold through many points is cut short
-)
-
-
-@dataclass(frozen=True, eq=False)
-class Width:
-    """The fit that a part of the cloud tries first, and the misfit that is noise for it."""
-
-    fitter: Fitter
-    neighbors: int  # the number of points that it covers, which its cells may hold between them
-    noise: float = 0.0
-    reach: float = 0.0  # of a typical fit
-
-    @classmethod
-    def of(cls, fitter: Fitter, neighbors: int, partitions: Partitions) -> "Width":
-        """Let a fit cover about so many points. A wide one with an intercept takes cells of them."""
-        enough = _CELLS * terms(fitter.dim, fitter.degree)
-        if not fitter.intercept or fitter.coordinates is not None or neighbors < 2 * enough:
-            return cls(replace(fitter, neighbors=neighbors, cells=None), neighbors)
-        cells = partitions.cells(round(neighbors / enough / _FILL))
-        return cls(replace(fitter, neighbors=round(neighbors / cells.masses.mean()), cells=cells), neighbors)
-
-    @property
-    def is_for_noise(self) -> bool:
-        return self.fitter.intercept and self.noise > 0
-
-    def noise_for(self, other: Fitter) -> float:
-        """Give the misfit that is noise for another fit. That of a centroid falls as the root of its mass."""
-        masses = [len(each.tree) / len(each.sources) for each in (self.fitter, other)]
-        return self.noise * math.sqrt(masses[0] / masses[1])
+_SEARCHED = 10_000_000  # neighbours in all, which cut short the search for fits through many suspects
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,10 +91,10 @@ class _Contest:
         self.fits = fits
         self.targets = targets
         self.user = user
-        self.doubts = np.full(len(targets), np.inf)
+        self.doubts = np.full(len(targets), np.inf)  # of the answer, and infinite while there is none
         self.ranks = np.full(len(targets), np.inf)
         self.reaches = np.zeros(len(targets))
-        self.has_spanned = np.zeros(len(targets), bool)
+        self.has_spanned = np.zeros(len(targets), bool)  # some fit's points have spanned the plane
 
     def hold(self, width: Width, queue: Indices) -> None:
         """Try the width, and then other fits wherever it is not valid. The last resort is a quadratic."""
@@ -206,9 +172,8 @@ class _Contest:
             is_answer = is_better & (doubts <= self.fits.worst_doubt)
             self.doubts[chosen[is_answer]] = doubts[is_answer]
             self.reaches[chosen[is_answer]] = found.figures[REACH, is_answer]
-            self.has_spanned[chosen] |= validity.spans(fitter, found) & (
-                found.figures[REACH] > _CLUSTER * width.reach
-            )
+            is_beyond_clusters = found.figures[REACH] > _CLUSTER * width.reach
+            self.has_spanned[chosen] |= is_beyond_clusters & validity.spans(fitter, found)
             if is_answer.any():
                 use(chosen[is_answer], found[is_answer])
             return np.asarray(chosen[is_better])

@@ -11,9 +11,10 @@ from scipy.sparse.linalg import LinearOperator
 from beltrami._core.arrays import Array, Indices, Mask
 from beltrami._core.errors import InputError
 from beltrami.estimators.local.evaluation import Evaluation, undetermined
-from beltrami.estimators.local.fits import Fits, Use, Width
+from beltrami.estimators.local.fits import Fits, Use
 from beltrami.estimators.local.fitter import Fitter, Stencils
 from beltrami.estimators.local.matrix import assembled
+from beltrami.estimators.local.width import Width
 from beltrami.estimators.spectra.spectrum import Spectrum
 from beltrami.estimators.targets import Targets
 
