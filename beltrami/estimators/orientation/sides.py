@@ -59,7 +59,8 @@ def wound_outwards(mesh: Mesh) -> Sides:
     """Give the sides that a mesh's faces show, but turn over each piece that they would make point inwards."""
     corners = mesh.points[mesh.faces]
     triangles = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1)
-    areas = np.bincount(mesh.faces.ravel(), np.repeat(triangles, 3), len(mesh.points)) + 1e-300
+    areas = np.full(len(mesh.points), 1e-300)  # so that a vertex with no face divides nothing by zero
+    np.add.at(areas, mesh.faces, triangles[:, None])
     groups = Groups(mesh.pieces, np.ones(len(areas)), np.zeros(len(areas), bool))
     pieces = _Pieces.of(mesh.points, np.nan_to_num(mesh.normals), areas, groups)
     signs = np.where(pieces.has_outside & (pieces.bulge < 0), -1, 1)
