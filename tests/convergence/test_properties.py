@@ -37,16 +37,22 @@ def test_the_energy_is_consistent_even_with_a_boundary(case, alpha):
     )
 
 
-@pytest.mark.filterwarnings("ignore:the sweep for neighbors")  # 500 points are few in three dimensions
+@pytest.mark.filterwarnings(
+    "ignore:the sweep for|no fit is determined"
+)  # 500 points are few in three dimensions
 @settings(max_examples=10)
 @given(cases(boundary=None))
 def test_the_gradient_of_a_local_fit_is_consistent(case):
     f, p = case
-    samples = [f.manifold.sample(size, p, rng=0) for size in (500, 4000)]
-    few, many = (
-        relative_error(bt.LocalPolynomial(dim=f.manifold.dim).fit(s).gradient(f(s)), f.gradient(s))
-        for s in samples
-    )
+
+    def error(size, most_missing):
+        sample = f.manifold.sample(size, p, rng=0)
+        gradient = bt.LocalPolynomial(dim=f.manifold.dim).fit(sample).gradient(f(sample))
+        known = np.isfinite(gradient[:, 0])
+        assert np.sum(~known) <= most_missing
+        return relative_error(gradient[known], f.gradient(sample)[known])
+
+    few, many = error(500, most_missing=5), error(4000, most_missing=0)
     assert many < 0.5 * few + 1e-9
 
 

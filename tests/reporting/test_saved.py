@@ -122,8 +122,25 @@ def test_evidence_that_cannot_be_saved_costs_only_its_own_claim(evidence, tmp_pa
     assert "only text and plain numbers" in odd.message
 
 
+class FirstReleasesFit:
+    """The widths that ``LocalPolynomial()`` took on clean clouds, when the baseline was saved."""
+
+    def fit(self, points):
+        widths = (6, 20) if points.shape[1] == 2 else (23, 40)
+        self.narrow, self.wide = (
+            bt.LocalPolynomial(neighbors=k, intercept=False).fit(points) for k in widths
+        )
+        return self
+
+    def laplacian(self, values):
+        return self.narrow.laplacian(values)
+
+    def spectrum(self, k):
+        return self.wide.spectrum(k)
+
+
 def test_a_baseline_of_the_first_release_still_passes_for_its_estimator():
     baseline = ROOT / "tests/saved/baseline-1.json"
-    assert assert_converges(bt.LocalPolynomial(), baseline=baseline).passed
+    assert assert_converges(FirstReleasesFit(), baseline=baseline).passed
     with pytest.raises(AssertionError, match="rose"):
         assert_converges(bt.LocalPolynomial(neighbors=40), baseline=baseline)

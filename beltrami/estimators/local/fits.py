@@ -20,6 +20,7 @@ from beltrami.estimators.targets import Targets
 Use = Callable[[Indices, Stencils], None]  # takes the numbers of some targets, and their stencils
 
 _WIDER = (1.2, 1.5, 2, 3)  # times the neighbours, in search of a stable fit
+_OVER_A_GAP = (5, 8)  # and further on a curve, where there is no way round a gap
 _BETTER = 0.8  # of the doubt so far, which a later fit must stay under unless it is valid
 _CLUSTER = 0.25  # of the typical reach. A fit that reaches less far may lie within a cluster
 _DENSE = 0.6  # of the typical reach. A fit for noise that reaches less far has three times the error
@@ -154,8 +155,7 @@ class _Contest:
             for halvings in range(1, math.ceil(math.log2(width.neighbors / least)) + 1):
                 yield Width.of(fitter, max(width.neighbors >> halvings, least), partitions).fitter
         else:
-            power = 2 if fitter.dim == 1 else 1  # on a curve there is no way round a gap
-            yield from (fitter.widened(factor**power) for factor in _WIDER)
+            yield from (fitter.widened(factor) for factor in _WIDER + _OVER_A_GAP * (fitter.dim == 1))
 
     def _try(self, width: Width, fitter: Fitter, queue: Indices) -> Indices:
         """Fit at the queue's targets, hand over the fits that are the best so far, and list their targets."""
