@@ -49,9 +49,11 @@ class Mesh:
         return mesh if mesh.covered.mean() >= 0.5 else None
 
     def among(self, kept: Mask) -> "Mesh":
-        """Give the mesh on these rows, which include all that have a face."""
+        """Give the mesh on these rows."""
         places = np.cumsum(kept) - 1
-        return Mesh(self.points[kept], places[self.vertices[kept]], places[self.faces])
+        return Mesh(
+            self.points[kept], places[self.vertices[kept]], places[self.faces[kept[self.faces].all(axis=1)]]
+        )
 
     @cached_property
     def edges(self) -> sparse.csr_array:

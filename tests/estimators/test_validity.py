@@ -5,6 +5,7 @@ import pytest
 from oracles import relative_error
 from scipy.linalg import eigvals
 from scipy.sparse.linalg import expm_multiply
+from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
 import beltrami as bt
@@ -147,6 +148,14 @@ def test_faces_give_the_normals_of_long_triangles(heights, form):
     found = bt.LocalPolynomial().fit(points, faces=faces).curvature()
     assert degrees_off(found.normals, normals).max() < 5
     np.testing.assert_allclose(found.mean, 0.5, rtol=0.35)
+
+
+@pytest.mark.parametrize("unit", [1e-140, 1, 1e140])
+def test_a_closed_mesh_points_outwards_however_it_is_wound(unit):
+    points = sphere(300)
+    faces = ConvexHull(points).simplices
+    for wound in (faces, faces[:, ::-1]):
+        assert degrees_off(bt.LocalPolynomial().fit(unit * points, faces=wound).normals(), points).max() < 5
 
 
 def test_faces_tell_neighbours_from_a_sheet_that_is_merely_near():

@@ -57,12 +57,13 @@ def facing(normals: Array, points: Array, viewpoints: Array) -> Sides:
 
 def wound_outwards(mesh: Mesh) -> Sides:
     """Give the sides that a mesh's faces show, but turn over each piece that they would make point inwards."""
-    corners = mesh.points[mesh.faces]
+    points = mesh.points / np.abs(mesh.points[mesh.covered]).max()  # in extreme units, an area could overflow
+    corners = points[mesh.faces]
     triangles = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1)
     areas = np.full(len(mesh.points), 1e-300)  # so that a vertex with no face divides nothing by zero
     np.add.at(areas, mesh.faces, triangles[:, None])
     groups = Groups(mesh.pieces, np.ones(len(areas)), np.zeros(len(areas), bool))
-    pieces = _Pieces.of(mesh.points, np.nan_to_num(mesh.normals), areas, groups)
+    pieces = _Pieces.of(points, np.nan_to_num(mesh.normals), areas, groups)
     signs = np.where(pieces.has_outside & (pieces.bulge < 0), -1, 1)
     return Sides(mesh.normals * signs[:, None], groups.unsure)[mesh.anchors]
 
