@@ -1,6 +1,7 @@
 """Tells what a patch that is no single sheet is instead: a crease, two close sheets, or of another dimension."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,11 +10,13 @@ from beltrami._core.machine.threads import map_blocks, serial_blas
 from beltrami.estimators.flaws.gauge import Gauge
 from beltrami.estimators.flaws.patches import block_size, patches_at
 from beltrami.estimators.local.fits import least_doubts
+from beltrami.estimators.local.validity import PLAUSIBLE
 from beltrami.estimators.search.tree import Tree
 
 TERRACED = 0.1  # the share of the points on close sheets, from which they are the rule and no local flaw
 _ROUNDS = 4  # of sharing the points out between two planes
 _BETTER = 0.4  # of the quadric's deviation. Two planes through a solid or a smooth bend leave more
+_EXACT = 0.01  # times that again, for planes that hold their points but for rounding
 _PARALLEL = math.sin(math.radians(20))
 _SOLID = 0.5  # the thickness beyond which a patch fills another dimension
 _SLENDER = 0.08  # a width over the reach. A disc has 0.5, and half a disc 0.26
@@ -35,12 +38,14 @@ def two_sheets(tree: Tree, gauge: Gauge, rows: Indices, deviation: Array) -> tup
 
 
 def are_terraces(tree: Tree, gauge: Gauge | None, probes: Indices) -> bool:
-    """Tell whether many patches hold sheets side by side, as rounded depths give. Those are noise."""
+    """Tell whether many patches hold two exactly flat sheets side by side, as rounded depths give. Those are noise."""
     if gauge is None:
         return False
     patches = patches_at(tree, tree.points[probes], gauge.count, gauge.dim)
     rough = gauge.rough(patches)
-    parallel = two_sheets(tree, gauge, probes[rough], patches.deviation[rough])[1]
+    parallel = two_sheets(
+        tree, replace(gauge, deviation=0), probes[rough], _EXACT * patches.deviation[rough]
+    )[1]
     return bool(parallel.sum() > TERRACED * len(probes))
 
 
@@ -56,7 +61,7 @@ def find_other_dimension(tree: Tree, gauge: Gauge, rows: Indices) -> Mask:
     marked &= majority(tree, gauge.count, marked, np.flatnonzero(marked), share=0.6)
     slender = rows[found.width < _SLENDER * found.reach]
     if gauge.dim > 1 and len(slender):
-        marked[slender] = np.isinf(least_doubts(tree, slender, gauge.dim, gauge.count))
+        marked[slender] = least_doubts(tree, slender, gauge.dim, gauge.count) > PLAUSIBLE
     return marked | majority(tree, gauge.count, marked, rows, share=0.4) if marked.any() else marked
 
 

@@ -1,5 +1,4 @@
-"""Fits at many points, a block at a time. Where one is not valid or not stable, others are tried and the best is
-kept."""
+"""Fits at many points. Where one is not valid or not stable, others are tried and the best is kept."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -10,50 +9,23 @@ import numpy as np
 from beltrami._core.arrays import Array, Indices
 from beltrami._core.machine.threads import map_blocks
 from beltrami.estimators.local import validity
-from beltrami.estimators.local.fitter import Fitter, Stencils, neighbors_without_noise, terms
+from beltrami.estimators.local.fitter import Fitter, Stencils, neighbors_without_noise
 from beltrami.estimators.local.stencils import REACH
-from beltrami.estimators.local.validity import HOPELESS, MAX_NEIGHBORS, PLAUSIBLE, VALID
+from beltrami.estimators.local.validity import HOPELESS, MAX_NEIGHBORS, VALID
+from beltrami.estimators.local.width import Width
 from beltrami.estimators.search.cells import Partitions
 from beltrami.estimators.search.tree import Tree
 from beltrami.estimators.targets import Targets
 
 Use = Callable[[Indices, Stencils], None]  # takes the numbers of some targets, and their stencils
 
-_CELLS = 13  # for each coefficient, in a wide fit. Fewer would be too large for their centroids to lie on the surface
-_FILL = 0.65  # the mean number of points in a cell, over the most that it may hold
 _WIDER = (1.2, 1.5, 2, 3)  # times the neighbours, in search of a stable fit
-_BETTER = (
-    0.8  # a fit that is not valid has to cut the doubt to this fraction, to replace one that came before it
-)
-_CLUSTER = 0.25  # of the typical reach. A fit that reaches less far may lie within a cluster, and says nothing of wider ones
+_OVER_A_GAP = (5, 8)  # and further on a curve, where there is no way round a gap
+_BETTER = 0.8  # of the doubt so far, which a later fit must stay under unless it is valid
+_CLUSTER = 0.25  # of the typical reach. A fit that reaches less far may lie within a cluster
+_DENSE = 0.6  # of the typical reach. A fit for noise that reaches less far has three times the error
 _PATIENCE = 2  # doublings that do not help, after which a fit whose points span the plane widens no further
-_SEARCHED = (
-    10_000_000  # neighbours in all, beyond which the search for a manifold through many points is cut short
-)
-
-
-@dataclass(frozen=True, eq=False)
-class Width:
-    """The fit that a part of the cloud tries first, and the misfit that is noise for it."""
-
-    fitter: Fitter
-    neighbors: int  # the number of points that it covers, which its cells may hold between them
-    noise: float = 0.0
-    reach: float = 0.0  # that is typical of the narrowest fit
-
-    @classmethod
-    def of(cls, fitter: Fitter, neighbors: int, partitions: Partitions) -> "Width":
-        """Let a fit cover about so many points. A wide one with an intercept takes cells of them."""
-        enough = _CELLS * terms(fitter.dim, fitter.degree)
-        if not fitter.intercept or fitter.coordinates is not None or neighbors < 2 * enough:
-            return cls(replace(fitter, neighbors=neighbors, cells=None), neighbors)
-        cells = partitions.cells(round(neighbors / enough / _FILL))
-        return cls(replace(fitter, neighbors=round(neighbors / cells.masses.mean()), cells=cells), neighbors)
-
-    def noise_for(self, other: Fitter) -> float:
-        """Give the misfit that is noise for another fit. That of a centroid falls as the root of its mass."""
-        masses = [len(each.tree) / len(each.sources) for each in (self.fitter, other)]
-        return self.noise * math.sqrt(masses[0] / masses[1])
+_SEARCHED = 10_000_000  # neighbours in all, which cut short the search for fits through many suspects
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,8 +58,16 @@ class Fits:
         queue = self.fitter.tree.order if targets.everywhere else np.arange(len(targets))
         parts = None if self.parts is None else self.parts[targets.nearest_rows(self.fitter.tree)]
         for part, width in enumerate(self.widths):
-            contest.hold(width, queue if parts is None else queue[parts[queue] == part])
+            own = queue if parts is None else queue[parts[queue] == part]
+            contest.hold(width, own)
+            if self.partitions is not None and width.is_for_noise:
+                contest.widen_where_dense(width, self.partitions, own)
         return contest.doubts
+
+    def doubts_at(self, rows: Indices) -> Array:
+        """Give the doubts at some samples, and do nothing with the fits."""
+        targets = Targets(self.fitter.tree.points[rows], rows, np.empty((len(rows), 0)))
+        return self.visit(targets, lambda _: lambda *_: None)
 
 
 def least_doubts(
@@ -102,7 +82,7 @@ def least_doubts(
         must_be_stable=False,
         most_neighbors=most,
     )
-    return fits.visit(Targets(tree.points[rows], rows, np.empty((len(rows), 0))), lambda _: lambda *_: None)
+    return fits.doubts_at(rows)
 
 
 class _Contest:
@@ -112,9 +92,10 @@ class _Contest:
         self.fits = fits
         self.targets = targets
         self.user = user
-        self.doubts = np.full(len(targets), np.inf)
+        self.doubts = np.full(len(targets), np.inf)  # of the answer, and infinite while there is none
         self.ranks = np.full(len(targets), np.inf)
-        self.has_spanned = np.zeros(len(targets), bool)
+        self.reaches = np.zeros(len(targets))
+        self.has_spanned = np.zeros(len(targets), bool)  # some fit's points have spanned the plane
 
     def hold(self, width: Width, queue: Indices) -> None:
         """Try the width, and then other fits wherever it is not valid. The last resort is a quadratic."""
@@ -129,9 +110,23 @@ class _Contest:
             self._try(width, fitter, queue)
         self._search(width, partitions, queue[self.doubts[queue] > VALID])
         if width.fitter.degree > 2:
-            queue = queue[self.doubts[queue] > PLAUSIBLE]
+            queue = queue[self.doubts[queue] > 2 * VALID]
             self.has_spanned[queue] = False
             self.hold(replace(width, fitter=replace(width.fitter, degree=2)), queue)
+
+    def widen_where_dense(self, width: Width, partitions: Partitions, queue: Indices) -> None:
+        """Widen the fits that reach far less than is typical, for as long as they stay valid.
+
+        The best reach against noise hardly depends on the density, so a dense region needs more neighbours.
+        """
+        count = 2 * width.neighbors
+        while count <= len(width.fitter.tree):
+            queue = queue[(self.doubts[queue] <= VALID) & (self.reaches[queue] < _DENSE * width.reach)]
+            if len(queue) == 0:
+                return
+            self.ranks[queue] = np.nextafter(VALID, 1)  # so that any valid fit takes their place
+            queue = self._try(width, Width.of(width.fitter, count, partitions).fitter, queue)
+            count *= 2
 
     def _search(self, width: Width, partitions: Partitions, queue: Indices) -> None:
         """Try ever wider balls, cut down to one sheet.
@@ -156,12 +151,11 @@ class _Contest:
         """A wide fit for noise narrows, to clear a crease. Any other widens, to even out its weights."""
         fitter = width.fitter
         least = neighbors_without_noise(fitter.dim, fitter.degree)
-        if fitter.intercept and width.noise and width.neighbors > least:
+        if width.is_for_noise and width.neighbors > least:
             for halvings in range(1, math.ceil(math.log2(width.neighbors / least)) + 1):
                 yield Width.of(fitter, max(width.neighbors >> halvings, least), partitions).fitter
         else:
-            power = 2 if fitter.dim == 1 else 1  # on a curve there is no way round a gap
-            yield from (fitter.widened(factor**power) for factor in _WIDER)
+            yield from (fitter.widened(factor) for factor in _WIDER + _OVER_A_GAP * (fitter.dim == 1))
 
     def _try(self, width: Width, fitter: Fitter, queue: Indices) -> Indices:
         """Fit at the queue's targets, hand over the fits that are the best so far, and list their targets."""
@@ -177,14 +171,14 @@ class _Contest:
             self.ranks[chosen[is_better]] = ranks[is_better]
             is_answer = is_better & (doubts <= self.fits.worst_doubt)
             self.doubts[chosen[is_answer]] = doubts[is_answer]
-            self.has_spanned[chosen] |= validity.spans(fitter, found) & (
-                found.figures[REACH] > _CLUSTER * width.reach
-            )
+            self.reaches[chosen[is_answer]] = found.figures[REACH, is_answer]
+            is_beyond_clusters = found.figures[REACH] > _CLUSTER * width.reach
+            self.has_spanned[chosen] |= is_beyond_clusters & validity.spans(fitter, found)
             if is_answer.any():
                 use(chosen[is_answer], found[is_answer])
             return np.asarray(chosen[is_better])
 
-        block = fitter.block_size(self.targets[queue])
+        block = fitter.block_size(len(queue))
         return np.concatenate(map_blocks(work, len(queue), block))
 
     def _judged(self, fitter: Fitter, found: Stencils, noise: float) -> tuple[Array, Array]:

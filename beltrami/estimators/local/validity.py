@@ -4,7 +4,9 @@ A fit is valid if its points span the tangent plane, and if it predicts each of 
 not span the plane, such as those of one scan line or of a few clusters, give the Hessian a large *gain*. Points that
 are no graph over it, such as those of two sheets, leave a *misfit*. Together the two make the fit's *doubt*:
 
-    doubt = max(1, gain / ordinary gain) × (misfit beyond the noise) / reach + max(1, gain / gain at an edge) × UNSEEN.
+    doubt = (misfit beyond the noise) / reach
+          + max(0, gain / ordinary gain - 1) × misfit / reach
+          + max(1, gain / gain at an edge) × a misfit that is always assumed.
 
 It is about the error of the Hessian times the reach, and so about the error of the normal in radians.
 """
@@ -22,7 +24,7 @@ from beltrami.estimators.targets import Targets
 
 MAX_NEIGHBORS = 16_384  # that are searched for points that span a plane
 VALID = 0.02  # the greatest doubt of a fit that needs no rival
-PLAUSIBLE = 0.08  # most fits on a coarse surface have less, and most among scattered points have more
+PLAUSIBLE = 0.08  # a fit with more doubt, or a greater misfit over its reach, does not show a surface
 HOPELESS = 0.5  # beyond this doubt a fit gives no answer
 _UNSEEN = 0.005  # a misfit that is always assumed, since a fit to one plane curve has none and is wrong
 _ORDINARY = 2.7  # times the gain in an evenly filled ball. A few random points have up to twice that
@@ -48,17 +50,19 @@ def doubts(fitter: Fitter, found: Stencils, noise: float = 0.0) -> Array:
     if fitter.keeps_to_sheet:  # picking points for lying flat may hide their noise, but does not remove it
         misfits, noise = np.maximum(misfits, noise / 2), 0
     usual = _usual_gains(fitter, found)
-    seen = np.maximum(gains / usual.ordinary, 1) * _excess(misfits, reaches, noise)
-    doubt = seen + np.maximum(gains / usual.at_an_edge, 1) * _UNSEEN
+    with np.errstate(invalid="ignore"):
+        amplified = np.maximum(gains / usual.ordinary - 1, 0) * misfits / reaches
+    doubt = _excess(misfits, reaches, noise) + amplified + np.maximum(gains / usual.at_an_edge, 1) * _UNSEEN
     is_void = np.isnan(doubt) | (found.near.sizes <= _SPARE * terms(fitter.dim, fitter.degree))
     if fitter.mesh is not None and found.targets.rows is not None:
         is_void |= fitter.mesh.contradicts(found.targets.rows, found.frames)
     return np.where(is_void, np.inf, doubt)
 
 
-def spans(fitter: Fitter, found: Stencils) -> Mask:
-    """Mark the fits whose gain is small enough for them to be valid."""
-    return np.asarray(found.figures[GAIN] / _usual_gains(fitter, found).at_an_edge * _UNSEEN <= VALID)
+def spans(fitter: Fitter, found: Stencils, slack: float = VALID / _UNSEEN) -> Mask:
+    """Mark the fits with at most ``slack`` times the gain at an edge. By default those are the ones that can be
+    valid."""
+    return np.asarray(found.figures[GAIN] <= slack * _usual_gains(fitter, found).at_an_edge)
 
 
 def spanning_count(fitter: Fitter, probes: Indices, most: int) -> int | None:
