@@ -45,7 +45,7 @@ class Scoring:
             raise InputError(
                 f"the {quantity.title} has no value at a point, so norm= and where= do not apply"
             )
-        if self.where == "boundary" and case.manifold.boundary is None:
+        if self.where == "boundary" and np.isinf(case.manifold.boundary_distance(case.probe)).all():
             raise InputError(f"{case.manifold} has no boundary, so where='boundary' does not apply")
         if (case.value_noise and not quantity.takes_functions) or (
             case.functions and not quantity.reads_functions
