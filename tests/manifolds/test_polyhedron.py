@@ -135,11 +135,7 @@ def test_a_study_can_score_the_rim_of_an_open_mesh_and_not_of_a_closed_one():
     def upwards(points):
         return np.tile([0, np.sin(0.1), np.cos(0.1)], (len(points), 1))
 
-    square = bt.Polyhedron([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]], [[0, 1, 2], [0, 2, 3]])
-    found = bt.study(upwards, square, "normals", sizes=[200, 400], where="boundary", rng=0)
+    found = bt.study(upwards, SQUARE, "normals", sizes=[200, 400], where="boundary", rng=0)
     np.testing.assert_allclose(found.errors, 0.1)
-    tetrahedron = bt.Polyhedron(
-        np.vstack([np.zeros(3), np.eye(3)]), [[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]]
-    )
     with pytest.raises(bt.InputError, match="has no boundary"):
-        bt.study(upwards, tetrahedron, "normals", sizes=[200, 400], where="boundary")
+        bt.study(upwards, BLOCK, "normals", sizes=[200, 400], where="boundary")
