@@ -13,8 +13,8 @@ from beltrami.estimators.local.validity import PLAUSIBLE, spanning_count
 from beltrami.estimators.search.components import components
 from beltrami.estimators.search.tree import Tree
 
-MAX_NEIGHBORS = 4096  # that an automatic choice goes to
 LINED = 2.0  # the stretch from which a cloud is treated as scan lines
+_MOST_NEIGHBORS = 4096  # among which a manifold is sought in the noise
 _GAP = 0.45  # a singular value this far below the one before it belongs to the normal space
 # Points in a neighbourhood of a coarse mesh, which bends too much to look flat in larger ones.
 _COARSE = (
@@ -78,7 +78,7 @@ def _first_drop(tree: Tree, probes: Array, dim: int | None) -> Sampling:
     width = min(probes.shape[1], _MOST_WIDTH)
     count = min(int(np.clip(len(tree) // 12, 12, 32)), len(tree))
     counts = [count, *(fewer for fewer in _COARSE if fewer < count and rank > 2 and dim in (None, 2))]
-    while 3 * count <= min(len(tree) // 6, MAX_NEIGHBORS):
+    while 3 * count <= min(len(tree) // 6, _MOST_NEIGHBORS):
         count *= 3
         counts.append(count)
     tried = []

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from beltrami._core import checks
 from beltrami._core.arrays import Array, Indices, Mask
 from beltrami._core.errors import InputError
-from beltrami.estimators.dimension import LINED, MAX_NEIGHBORS, Sampling, sampling_of
+from beltrami.estimators.dimension import LINED, Sampling, sampling_of
 from beltrami.estimators.flaws.gauge import Gauge
 from beltrami.estimators.flaws.outliers import find_outliers, suspects
 from beltrami.estimators.flaws.repeats import originals, piles
@@ -18,8 +18,6 @@ from beltrami.estimators.local.validity import VALID
 from beltrami.estimators.mesh import Mesh
 from beltrami.estimators.probes import Waves, probe_rows
 from beltrami.estimators.search.tree import Tree
-
-__all__ = ["MAX_NEIGHBORS", "PROBES", "Shape", "trial_functions"]
 
 PROBES = 256
 _COARSE = 0.05  # most fits on a coarse surface have less doubt, and most in a solid have more

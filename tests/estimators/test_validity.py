@@ -89,6 +89,18 @@ def test_the_centre_of_a_polar_grid_is_kept(noise):
     )
 
 
+def test_a_grid_of_latitudes_and_longitudes_has_the_spheres_spectrum():
+    longitude, latitude = (
+        each.ravel() for each in np.meshgrid(np.arange(180) * np.pi / 90, np.linspace(0, np.pi, 19))
+    )
+    points = np.column_stack(
+        [np.sin(latitude) * np.cos(longitude), np.sin(latitude) * np.sin(longitude), np.cos(latitude)]
+    )
+    np.testing.assert_allclose(
+        bt.LocalPolynomial().fit(points).spectrum(5).values, [0, 2, 2, 2, 6], atol=0.05
+    )
+
+
 @pytest.mark.parametrize(("size", "radius"), [(60, 0.1), (100, 0.13), (3000, 0.03)])
 def test_a_small_part_keeps_its_own_neighbours_and_its_outside(size, radius):
     normals = np.vstack([sphere(4000), sphere(size, 3)])

@@ -43,9 +43,8 @@ def are_terraces(tree: Tree, gauge: Gauge | None, probes: Indices) -> bool:
         return False
     patches = patches_at(tree, tree.points[probes], gauge.count, gauge.dim)
     rough = gauge.rough(patches)
-    parallel = two_sheets(
-        tree, replace(gauge, deviation=0), probes[rough], _EXACT * patches.deviation[rough]
-    )[1]
+    noiseless = replace(gauge, deviation=0)
+    _, parallel = two_sheets(tree, noiseless, probes[rough], _EXACT * patches.deviation[rough])
     return bool(parallel.sum() > TERRACED * len(probes))
 
 

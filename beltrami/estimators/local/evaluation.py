@@ -33,8 +33,7 @@ class Evaluation:
     def collect(
         self, wanted: Callable[[Derivatives], Sequence[Array]], columns: Array, targets: Targets, shape: Any
     ) -> list[Array]:
-        """Give the ``wanted`` arrays, with NaN where there is no fit. No other is held for more than a block of
-        points."""
+        """Give the ``wanted`` arrays, with NaN where there is no fit. Others are held only for a block of points."""
         columns = columns if self.kept.all() else columns[self.kept]
         served, places = self._served(targets)
 
@@ -83,10 +82,8 @@ class Evaluation:
     def _served(self, targets: Targets) -> tuple[Targets, Indices]:
         """Give the targets that can have an answer, in the tree's row numbers, and their places among all."""
         if targets.rows is None:
-            far = (
-                distances_off(self.fitter.tree, targets.points, self.fits.widths[0].neighbors)
-                > self.fitter.radius
-            )
+            around = self.fits.widths[0].neighbors
+            far = distances_off(self.fitter.tree, targets.points, around) > self.fitter.radius
             if far.any():
                 warn(
                     f"no sample is in reach of {checks.name_rows(far)} of at, which lies far from the cloud, "

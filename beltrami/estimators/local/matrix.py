@@ -6,12 +6,14 @@ import numpy as np
 from scipy import sparse
 
 from beltrami._core.arrays import Array, Indices, Mask
+from beltrami._core.machine import memory
 from beltrami.estimators.local.fits import Fits, Use
 from beltrami.estimators.local.fitter import Fitter, Stencils
 from beltrami.estimators.targets import Targets
 
 Entries = Callable[[Stencils], Array]  # (total, height), or (total,) for one row a target
 
+_BYTES = 24  # for an entry and its column, which are held twice while the rows are sorted
 _DAMPING = 0.1  # of the sum of the sizes of a row's weights; half as much was enough on noisy spheres
 
 
@@ -30,6 +32,8 @@ def assembled(fits: Fits, targets: Targets, entries: Entries, height: int) -> tu
     """Give a matrix with ``height`` rows for each target, and mark the targets that have no fit and empty rows."""
     pieces: list[tuple[Indices, sparse.csr_array]] = []
     size = len(fits.fitter.tree)
+    stored = height * len(targets) * fits.widths[0].neighbors
+    memory.require(_BYTES * stored, f"a matrix with {stored:,} entries")
 
     def user(fitter: Fitter) -> Use:
         return lambda chosen, found: pieces.append((chosen, _rows(fitter, found, entries(found), height)))

@@ -1,6 +1,5 @@
 """The spectrum of a local fit's Laplacian, with the guards against spurious modes."""
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -21,13 +20,12 @@ from beltrami.estimators.targets import Targets
 
 def lowest_modes(fitted: Evaluation, count: int, intercept: bool) -> Spectrum:
     """Solve for the modes, and doubt those that a wider fit lacks or whose eigenvalue is not their energy."""
-    fitter = replace(
-        fitted.fitter, neighbors=fitted.fits.widths[0].neighbors, intercept=intercept, cells=None
-    )
+    width = fitted.fits.widths[0]
+    fitter = replace(width.fitter, neighbors=width.neighbors, intercept=intercept, cells=None)
 
     def fits_by(first: Fitter) -> Fits:
-        """A mode has to cross a crease, so no misfit counts against a fit."""
-        return replace(fitted.fits, widths=(Width(first, first.neighbors, math.inf),), parts=None)
+        own = Width(first, first.neighbors, width.noise_for(first), width.reach)
+        return replace(fitted.fits, widths=(own,), parts=None, may_add_intercept=False)
 
     witness = _applier(fits_by(replace(fitter.widened(1.5), intercept=False)))
     found = Spectrum.of(_operator(fits_by(fitter), fitted.kept), fitter.tree.points, count, witness)
