@@ -16,12 +16,8 @@ from beltrami.estimators.orientation.signs import Groups
 from beltrami.estimators.search.neighborhoods import Neighborhoods
 from beltrami.estimators.search.tree import Tree
 
-_SAME_SIDE = (
-    0.3  # the cosine of 73°. A neighbour whose normal has turned further is no graph over the centre's plane
-)
-_SLACK = np.radians(
-    5
-)  # by which a fitted normal may differ from the faces', even where they lie in one plane
+_SAME_SIDE = 0.3  # the cosine of 73°, beyond which a neighbour is no graph over the centre's plane
+_SLACK = np.radians(5)  # by which a fitted normal may differ even from coplanar faces
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +46,8 @@ class Mesh:
 
     def among(self, kept: Mask) -> "Mesh":
         """Give the mesh on these rows."""
+        if kept.all():
+            return self
         places = np.cumsum(kept) - 1
         return Mesh(
             self.points[kept], places[self.vertices[kept]], places[self.faces[kept[self.faces].all(axis=1)]]
@@ -89,8 +87,8 @@ class Mesh:
         """Each row that has a face, and for any other the nearest that has."""
         anchors = np.arange(len(self.points))
         if not self.covered.all():
-            near = Tree(self.points[self.covered]).nearest(self.points[~self.covered], 1)
-            anchors[~self.covered] = anchors[self.covered][near.members[near.starts[:-1]]]
+            nearest = Tree(self.points[self.covered]).nearest_rows(self.points[~self.covered])
+            anchors[~self.covered] = anchors[self.covered][nearest]
         return anchors
 
     def contradicts(self, rows: Indices, frames: Array) -> Mask:
@@ -103,8 +101,8 @@ class Mesh:
         with np.errstate(invalid="ignore"):
             facing = np.vecdot(self.normals[near.members], self.normals[rows[near.owners]]) > _SAME_SIDE
         members = np.where(facing, self.vertices[near.members], -1)
-        edges = (self.edges.indptr.astype(np.intp), self.edges.indices.astype(np.intp))
-        return _flooded(self.vertices[rows], near.starts, members, *edges) | ~self.covered[rows[near.owners]]
+        reached = _flooded(self.vertices[rows], near.starts, members, *self._adjacent)
+        return reached | ~self.covered[rows[near.owners]]
 
     def curvature(self, rows: Indices) -> tuple[Array, Array]:
         """Give tangent frames, (n, 2, 3), and shape operators in them, (n, 2, 2), from the faces alone.
@@ -124,6 +122,11 @@ class Mesh:
             np.add.at(sums[side], owners, both[:, :, 0, None] * both[:, None, :, side])
         shapes = np.linalg.pinv(sums[0]) @ sums[1]
         return frames, (shapes + shapes.mT) / 2
+
+    @cached_property
+    def _adjacent(self) -> tuple[Indices, Indices]:
+        """Where each vertex's list of neighbours starts, and those lists."""
+        return self.edges.indptr.astype(np.intp), self.edges.indices.astype(np.intp)
 
     @cached_property
     def _face_normals(self) -> Array:
@@ -160,9 +163,8 @@ def _wound_alike(faces: Indices) -> Indices:
 def _flooded(seeds: Indices, starts: Indices, members: Indices, firsts: Indices, ends: Indices) -> Mask:
     """Mark the members that a path of members leads to from their seed. A member of -1 is none."""
     joined = np.zeros(len(members), np.bool_)
-    state = np.zeros(
-        len(firsts), np.int8
-    )  # 1 for a member, and 2 once it is reached. The last entry takes the -1
+    # 1 for a member, and 2 once it is reached. The last entry takes the members of -1.
+    state = np.zeros(len(firsts), np.int8)
     stack = np.empty(len(firsts), np.intp)
     for i in range(len(seeds)):
         for j in range(starts[i], starts[i + 1]):

@@ -19,8 +19,7 @@ def distances_off(tree: Tree, points: Array, around: int = 0) -> Array:
     rows = np.flatnonzero(distances <= np.linalg.norm(tree.high[0] - tree.low[0]))
     if len(rows) == 0:
         return np.asarray(distances)
-    near = tree.nearest(points[rows], 1)
-    nearest = tree.points[near.members[near.starts[:-1]]]
+    nearest = tree.points[tree.nearest_rows(points[rows])]
     distances[rows] = np.linalg.norm(points[rows] - nearest, axis=1)
     for count in (_NEXT, max(_AROUND, around)):
         if len(rows):

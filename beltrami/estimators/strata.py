@@ -79,8 +79,7 @@ class Strata:
         if not (self.steps.any() or self.unresolved.any()):
             return self.none(len(points))
         margin = np.linalg.norm(tree.high[0] - tree.low[0])  # from far beyond it, all the samples would tie
-        near = tree.nearest(np.clip(points, tree.low[0] - margin, tree.high[0] + margin), 1)
-        rows = near.members[near.starts[:-1]]
+        rows = tree.nearest_rows(np.clip(points, tree.low[0] - margin, tree.high[0] + margin))
         return Strata(self.steps[rows], self.unresolved[rows])
 
 

@@ -52,10 +52,7 @@ class Targets:
 
     def nearest_rows(self, tree: Tree) -> Indices:
         """Give the targets' own rows, or for new points those of the nearest samples."""
-        if self.rows is not None:
-            return self.rows
-        near = tree.nearest(self.points, 1)
-        return near.members[near.starts[:-1]]
+        return tree.nearest_rows(self.points) if self.rows is None else self.rows
 
     def __len__(self) -> int:
         return len(self.points)

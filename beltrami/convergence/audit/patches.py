@@ -104,8 +104,7 @@ def _rough_normals(tree: Tree, stretch: float) -> Array:
         return np.asarray(np.linalg.eigh(covariances)[1][..., 0])
 
     normals = np.concatenate(map_blocks(work, len(centres), 1 + _MEMBERS_AT_ONCE // count))
-    near = Tree(centres).nearest(tree.points, 1)
-    return np.asarray(normals[near.members[near.starts[:-1]]])
+    return np.asarray(normals[Tree(centres).nearest_rows(tree.points)])
 
 
 def _fitted(

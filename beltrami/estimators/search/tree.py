@@ -61,6 +61,11 @@ class Tree:
         """The ``count`` nearest points and all that tie with the last, so that row order cannot matter."""
         return self._scan(centres, min(count, len(self)), 0.0)
 
+    def nearest_rows(self, centres: Array) -> Indices:
+        """Give the row of the point that is nearest to each centre, or of one of them where several tie."""
+        near = self.nearest(centres, 1)
+        return near.members[near.starts[:-1]]
+
     def within(self, centres: Array, radius: float) -> Neighborhoods:
         return self._scan(centres, 0, radius)
 
