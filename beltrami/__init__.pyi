@@ -4,6 +4,7 @@ from ._core.errors import InputError as InputError
 from ._core.errors import MissingExtraError as MissingExtraError
 from ._core.errors import NotKnownError as NotKnownError
 from ._core.errors import ReliabilityWarning as ReliabilityWarning
+from ._core.errors import UnsolvedError as UnsolvedError
 from ._core.errors import WorkersLostError as WorkersLostError
 from ._core.jobs.runner import Runner as Runner
 from ._core.limit import Limit as Limit

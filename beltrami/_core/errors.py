@@ -27,6 +27,21 @@ class DivergedError(InputError):
     """Training left the finite numbers, and has no result."""
 
 
+class UnsolvedError(InputError):
+    """An equation could not be solved with a matrix. ``words`` say why, and continue a sentence about the estimator.
+
+    Unless that ``is_proved``, it may be the solver that fell short.
+    """
+
+    def __init__(self, words: str, is_proved: bool = True) -> None:
+        super().__init__(words, is_proved)
+        self.words = words
+        self.is_proved = is_proved
+
+    def __str__(self) -> str:
+        return f"the estimator {self.words}"
+
+
 class WorkersLostError(InputError):
     """A worker or a scheduler went away before the run was done. The message says how to go on."""
 

@@ -24,7 +24,8 @@ def check(
     require: Annotated[
         str,
         Option(
-            help="Any of pointwise, weak, spectral, orientation, dimensions and the conditions, between commas."
+            help="Any of pointwise, weak, spectral, solutions, stability, orientation, dimensions and the conditions, "
+            "between commas."
         ),
     ] = "pointwise",
     laws: Annotated[str | None, Option(help="The laws that must hold, between commas.")] = None,

@@ -25,6 +25,7 @@ from beltrami.manifolds.function import Domain, Function
 from beltrami.manifolds.integration import integrals
 from beltrami.manifolds.sample import Sample
 from beltrami.manifolds.sampling import meshes, rejection
+from beltrami.manifolds.sampling.boundary import with_boundary_points, with_conormals
 from beltrami.manifolds.sampling.noise import Direction, with_noise, with_outliers
 from beltrami.manifolds.sampling.scan_lines import scan_lines
 
@@ -79,6 +80,7 @@ class Manifold(Domain):
         noise_direction: Direction = "isotropic",
         outliers: float = 0,
         stretch: float | None = None,
+        boundary: bool = False,
     ) -> Sample[Manifold]:
         """Draw ``size`` points exactly from ``density``.
 
@@ -90,6 +92,8 @@ class Manifold(Domain):
             noise_direction: "isotropic", "normal", or a viewpoint for noise along the line of sight.
             outliers: The share of the points that lie anywhere about the shape instead.
             stretch: How much farther apart scan lines are than their points; 8 by default.
+            boundary: On a curve or a surface, the points nearest the boundary give way to as many that lie on it.
+                Those are the last rows. The sample's ``boundary`` marks them, and it has their ``conormals``.
         """
         size = checks.integer(size, "the sample size")
         generator = checks.as_generator(rng)
@@ -108,6 +112,7 @@ class Manifold(Domain):
             raise NotKnownError(f"no grid on {self} has the density {law}; use sampling='quasi-random'")
         seed = rng if isinstance(rng, int) and sampling == "independent" else None
         clean = Sample(self._embed(coordinates), law, coordinates, seed)
+        clean = with_boundary_points(clean) if boundary else clean
         return with_outliers(with_noise(clean, noise, noise_direction, generator), outliers, generator)
 
     def mesh(
@@ -120,19 +125,21 @@ class Manifold(Domain):
         stretch: float | None = None,
         noise: float = 0,
         noise_direction: Direction = "isotropic",
+        boundary: bool = False,
     ) -> Sample[Manifold]:
         """Give a sample of about ``size`` points of a surface, whose ``faces`` are triangles on them.
 
         Args:
             kind: "irregular" for the Delaunay triangles of points drawn from ``density``, "regular" for a
                 lattice, or "stretched" for a lattice whose cells are ``stretch`` times as long as wide.
+            boundary: The vertices on the boundary are marked and have their conormals, as in ``sample``.
         """
         size = checks.integer(size, "the number of vertices", at_least=meshes.FEWEST_VERTICES)
         generator = checks.as_generator(rng)
         stretch = as_stretch(stretch, applies=checks.choice(kind, "mesh", meshes.KINDS) == "stretched")
         memory.require(_BYTES_A_VERTEX * size * self.ambient_dim, f"a mesh of {size:,} vertices")
         clean = meshes.mesh(size, kind, self.density(density), stretch, generator)
-        return with_noise(clean, noise, noise_direction, generator)
+        return with_noise(with_conormals(clean) if boundary else clean, noise, noise_direction, generator)
 
     def locate(self, points: Sample | ArrayLike) -> Array:
         """The coordinates of points, which must lie on the manifold. A sample of it already has them."""

@@ -26,10 +26,18 @@ class Sample(Generic[ManifoldT]):
     outliers: Mask | None = None  # the rows that lie anywhere, and whose exact values mean nothing
     faces: Indices | None = None  # of a mesh, (m, 3), anticlockwise from outside
     has_known_density: bool = True  # false for a lattice, whose vertices follow no formula
+    conormals: Array | None = (
+        None  # (n, D): outward unit vectors at the points on the boundary, and zero at the others
+    )
 
     @property
     def manifold(self) -> ManifoldT:
         return self.density.manifold
+
+    @property
+    def boundary(self) -> Mask:
+        """The points that lie on the boundary, in a sample that was drawn with ``boundary=True``."""
+        return np.zeros(len(self), bool) if self.conormals is None else np.asarray(self.conormals.any(axis=1))
 
     def __len__(self) -> int:
         return len(self.points)
@@ -42,6 +50,7 @@ class Sample(Generic[ManifoldT]):
             np.atleast_2d(self.coordinates[rows, :]),
             outliers=None if self.outliers is None else np.atleast_1d(self.outliers[rows]),
             has_known_density=self.has_known_density,
+            conormals=None if self.conormals is None else np.atleast_2d(self.conormals[rows, :]),
         )
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:

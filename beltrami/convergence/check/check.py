@@ -1,6 +1,7 @@
 """The check itself."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from beltrami._core.errors import InputError
 from beltrami._core.jobs import provenance
 from beltrami._core.jobs.runner import Runner
 from beltrami._core.limit import Limit
-from beltrami.convergence.check import battery, limits, request
+from beltrami.convergence.check import battery, limits, request, uses
 from beltrami.convergence.check.bench import Bench
 from beltrami.convergence.check.causes.names import Cause
 from beltrami.convergence.check.conditions import Conditions, levels_of
@@ -19,17 +20,18 @@ from beltrami.convergence.check.evidence import Evidence
 from beltrami.convergence.check.gate import Gate
 from beltrami.convergence.check.judgement import Judgement
 from beltrami.convergence.check.laws import BINDING, laws_of
-from beltrami.convergence.check.modes import SPECTRAL
+from beltrami.convergence.check.modes import SOLUTIONS, SPECTRAL
 from beltrami.convergence.check.orientation import ORIENTATION
 from beltrami.convergence.check.request import DIMENSIONS
 from beltrami.convergence.check.result import Check, saved_cells
-from beltrami.convergence.check.spectra import spectra, spectral_adapter
+from beltrami.convergence.check.stability import STABILITY, Eigenvalues, stability
 from beltrami.convergence.inference.finding import Verdict
 from beltrami.convergence.measure.adapter import Adapter, as_limit
 from beltrami.convergence.measure.case import Case
 from beltrami.convergence.measure.quantity import Quantity
 from beltrami.convergence.measure.scoring import Scoring
 from beltrami.convergence.measure.seeds import root_seed
+from beltrami.convergence.quantities.poisson import Poisson
 from beltrami.manifolds.manifold import Manifold
 
 SIZES = (1000, 4000, 16_000, 32_000, 64_000)
@@ -63,20 +65,18 @@ def check(
         quantity: A name, such as "laplacian", "normals" or "mean-curvature", or your own ``Quantity``.
         form: "function", "matrix" or "object", where the signature does not tell.
         expected: What a Laplacian should tend to; Δ by default.
-        require: All that decides ``passed``, besides the laws: any of the modes "pointwise", "weak", "spectral" and
-            "orientation", of the conditions, and "dimensions", which binds the circle and the flat torus too.
-        laws: The laws that must hold exactly. By default, one counts if its breach is well above the error.
-        sizes: Three or more. Each has a few clouds, and gets more while a verdict is open.
-        tolerance: The most that may be left of the error in the limit, in radians for an angle. By default that is 3%
-            or 0.3°, and an error that is shown to level off is refuted even below it.
-        surfaces_only: Leaves out the circle, and the flat torus, which lies in R⁴.
-        spectral: Whether to measure spectra. By default, unless that would take a call for every point.
-        time_limit: The seconds of CPU time that one call may take.
-        runner: Spreads the cells over processes or a cluster, and saves them.
-        cases: Your own, in place of the battery.
-        conditions: Those whose limits to find, among "noise", "boundary", "scan-lines", "outliers", "edges" and
-            "units", or "all". A mapping gives the level at which each must hold if it is required.
-        baseline: An earlier result on the same clouds, or its file. A result that falls below it has failed.
+        require: All that decides ``passed``, besides the laws: any of the modes "pointwise", "weak", "spectral",
+            "solutions", "stability" and "orientation", of the conditions, and "dimensions", which binds the circle and
+            the flat torus too. laws: The laws that must hold exactly. By default, one counts if its breach is well
+            above the error. sizes: Three or more. Each has a few clouds, and gets more while a verdict is open.
+            tolerance: The most that may be left of the error in the limit, in radians for an angle. By default that is
+            3% or 0.3°, and an error that is shown to level off is refuted even below it. surfaces_only: Leaves out the
+            circle, and the flat torus, which lies in R⁴. spectral: Whether to measure spectra. By default, unless that
+            would take a call for every point. time_limit: The seconds of CPU time that one call may take. runner:
+            Spreads the cells over processes or a cluster, and saves them. cases: Your own, in place of the battery.
+            conditions: Those whose limits to find, among "noise", "boundary", "scan-lines", "outliers", "edges" and
+            "units", or "all". A mapping gives the level at which each must hold if it is required. baseline: An earlier
+            result on the same clouds, or its file. A result that falls below it has failed.
     """
     limit = as_limit(expected, Limit())
     asked = request.quantity_of(quantity, estimator).tending_to(limit)
@@ -98,13 +98,23 @@ def check(
 
     first = next(iter(seeds))
     adapter = adapter.batched(adapter.inputs(first.draw(sizes[0], seed), first), first.manifold.dim)
-    of_spectra = spectral_adapter(adapter, SPECTRAL.error in needed or spectral) if has_spectrum else None
+    of_spectra = (
+        uses.spectral_adapter(adapter, SPECTRAL.error in needed or spectral) if has_spectrum else None
+    )
+    of_matrix = {SOLUTIONS.error.value: Poisson(limit), STABILITY: Eigenvalues(limit)} if has_spectrum else {}
+    matrix_uses = uses.of_the_matrix(adapter, of_matrix, list(seeds), needed)
     evidence = Evidence(adapter, seeds, battery.SCORING, runner)
-    evidence.climb(ladder, share=(0, 0.5 if of_spectra else 1))
-    spectral_evidence = spectra(of_spectra, evidence, runner) if of_spectra else None
-    judgement = Judgement.of(evidence, spectral_evidence, cases is not None, needed, standard)
+    evidence.climb(ladder, share=(0, 0.5 if of_spectra or matrix_uses else 1))
+    judgement = Judgement.of(evidence, cases is not None, needed, standard)
+    further = {SPECTRAL.error.value: uses.spectra(of_spectra, evidence, runner)} if of_spectra else {}
+    if use := matrix_uses.get(SOLUTIONS.error):
+        further[SOLUTIONS.error.value] = uses.solutions(use.within(judgement.scope), evidence, runner)
+    judgement = replace(judgement, uses=further)
     judgement.settle()
     senses = judgement.senses(seed)
+    stable = None
+    if use := matrix_uses.get(STABILITY):
+        senses[STABILITY] = stable = stability(use.within(judgement.scope), evidence, runner)
 
     reached = max((cell.size for cell in evidence.usable(judgement.scope[0])), default=sizes[0])
     bench = Bench(adapter, seed, reached)
@@ -137,6 +147,8 @@ def check(
         pointwise=senses["pointwise"],
         weak=senses["weak"],
         spectral=senses["spectral"],
+        solutions=senses.get(SOLUTIONS.error),
+        stability=stable,
         orientation=senses.get(ORIENTATION),
         dimensions=senses.get(DIMENSIONS),
         limit=fitted[judgement.scope[0].manifold.dim],
@@ -147,7 +159,7 @@ def check(
         traceback=next((each.failure.traceback for each in problems.values() if each.failure.traceback), ""),
         skipped=[f"{name}: {reason}" for name, reason in (declined | skipped).items()],
         notes=gate.notes,
-        cells={case.name: saved_cells(case, evidence, judgement.spectra) for case in taken},
+        cells={case.name: saved_cells(case, evidence, further) for case in taken},
         portraits={
             case.name: cell.portrait for case in taken for cell in evidence.cells[case] if cell.portrait
         },

@@ -18,7 +18,7 @@ from beltrami.convergence.measure.probe import EstimatorProbe
 from beltrami.convergence.measure.quantity import Metric
 from beltrami.convergence.measure.scoring import Scoring
 
-_FAULTS = (Trouble.RAISED, Trouble.WRONG_SHAPE, Trouble.ALTERED_INPUT, Trouble.NOT_FINITE)
+_FAULTS = (Trouble.RAISED, Trouble.WRONG_SHAPE, Trouble.ALTERED_INPUT, Trouble.NOT_FINITE, Trouble.UNSOLVABLE)
 _CURABLE = (Trouble.RAISED, Trouble.NOT_FINITE)  # by more points, if they came from the start
 _AMPLE = 8009  # points, on which an estimator that answered on no smaller cloud gets one more chance
 # An undecided case has its clouds doubled up to so many times, and so many points in all.

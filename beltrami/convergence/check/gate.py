@@ -11,9 +11,10 @@ from beltrami.convergence.check.causes.symptoms import Symptom
 from beltrami.convergence.check.conditions import Condition, cause_of
 from beltrami.convergence.check.judgement import Judgement
 from beltrami.convergence.check.laws import LAWS, Law
-from beltrami.convergence.check.modes import MODES, POINTWISE, Sense
+from beltrami.convergence.check.modes import MODES, POINTWISE, SOLUTIONS, SPECTRAL, WEAK, Sense
 from beltrami.convergence.check.orientation import FLIPPED_NORMALS, ORIENTATION
 from beltrami.convergence.check.request import DIMENSIONS
+from beltrami.convergence.check.stability import STABILITY
 from beltrami.convergence.inference.finding import Verdict
 from beltrami.convergence.measure.loop import curves
 from beltrami.convergence.measure.quantity import Metric
@@ -42,7 +43,7 @@ class Gate:
             return {}
         causes = self._diagnosed() if self._is_lawless or self._deciding.keys() & MODES else {}
         direct = {name: cause_of(name, self.bench.adapter) for name in self.conditions}
-        direct |= {ORIENTATION: FLIPPED_NORMALS, DIMENSIONS: Cause.DIMENSION}
+        direct |= {ORIENTATION: FLIPPED_NORMALS, STABILITY: Cause.UNSTABLE, DIMENSIONS: Cause.DIMENSION}
         causes |= {direct[name]: words for name, words in self._deciding.items() if name in direct}
         return causes or {Cause.UNKNOWN: f"no known cause explains it. On the {self._first_deciding}"}
 
@@ -67,9 +68,18 @@ class Gate:
             sentences = [f"{cause.capitalize()}: {words}." for cause, words in self.causes.items()]
         else:
             sentences = [f"Not settled: {self._first_deciding}."]
-        good = [name for name in MODES if self.senses[name].verdict is Verdict.CONFIRMED]
-        if good and self.senses[POINTWISE.error].verdict is Verdict.REFUTED:
-            sentences.append(f"It converges in the {' and the '.join(good)} sense, but not pointwise.")
+        verdicts = {name: sense.verdict for name, sense in self.senses.items()}
+        if verdicts[POINTWISE.error] is Verdict.REFUTED:
+            good = [name for name in (WEAK.error, SPECTRAL.error) if verdicts[name] is Verdict.CONFIRMED]
+            sentences += [f"It converges in the {' and the '.join(good)} sense, but not pointwise."] * bool(
+                good
+            )
+            if verdicts.get(SOLUTIONS.error) is Verdict.CONFIRMED:
+                sentences.append(
+                    "The solutions that it gives converge, though its values at the points do not."
+                )
+        if verdicts.get(STABILITY) is Verdict.REFUTED and STABILITY not in self.judgement.required:
+            sentences.append("Its matrix is unstable, so heat flow with it blows up.")
         return " ".join(sentences)
 
     @property

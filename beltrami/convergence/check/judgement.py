@@ -1,12 +1,23 @@
 """From the evidence of a check to the verdict on each mode of convergence, within a scope and beyond it."""
 
-from collections.abc import Iterator, Sequence
+import functools
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 from beltrami._core.errors import InputError
 from beltrami.convergence.check.evidence import Evidence
-from beltrami.convergence.check.modes import MODES, POINTWISE, SPECTRAL, WEAK, Mode, Sense, judged, unmeasured
+from beltrami.convergence.check.modes import (
+    MODES,
+    POINTWISE,
+    SOLUTIONS,
+    SPECTRAL,
+    WEAK,
+    Mode,
+    Sense,
+    judged,
+    unmeasured,
+)
 from beltrami.convergence.check.orientation import ORIENTATION, orientation
 from beltrami.convergence.check.request import DIMENSIONS
 from beltrami.convergence.inference.consistency import Decision, Standard
@@ -19,7 +30,7 @@ class Judgement:
     """The cases of the ``scope`` decide a check. Those ``beyond`` it, in other dimensions, only widen its verdict."""
 
     evidence: Evidence
-    spectra: Evidence | None
+    uses: Mapping[str, Evidence]  # of the modes that have clouds of their own
     scope: list[Case]
     beyond: list[Case]
     required: Sequence[str]
@@ -29,7 +40,6 @@ class Judgement:
     def of(
         cls,
         evidence: Evidence,
-        spectra: Evidence | None,
         binds_all: bool,
         required: Sequence[str],
         standard: Standard,
@@ -40,9 +50,7 @@ class Judgement:
             reasons = "; ".join(map(evidence.reason_to_skip, evidence.probes))
             raise InputError(f"the estimator takes none of the cases: {reasons}")
         scope = [case for case in taken if binds_all or case.is_surface_in_space] or taken
-        return cls(
-            evidence, spectra, scope, [case for case in taken if case not in scope], required, standard
-        )
+        return cls(evidence, {}, scope, [case for case in taken if case not in scope], required, standard)
 
     def settle(self) -> None:
         """Draw more clouds wherever something that is required is undecided."""
@@ -50,15 +58,14 @@ class Judgement:
             self.evidence.settle(cases, self._decisions)
             if self.refuted(self.scope):
                 break
-        if self.spectra and SPECTRAL.error in self.required:
-            spectra = self.spectra
-            spectra.settle(
-                list(spectra.probes), lambda case: SPECTRAL.decisions(spectra, case, self.standard)
-            )
+        for name, evidence in self.uses.items():
+            if name in self.required:
+                decide = functools.partial(MODES[name].decisions, evidence, standard=self.standard)
+                evidence.settle(list(evidence.probes), decide)
 
     def senses(self, seed: int) -> dict[str, Sense]:
         """Give the verdict on each mode within the scope, and that on the cases beyond it."""
-        senses = {name: self._sense(name) for name in MODES}
+        senses = {name: self._sense(name) for name in MODES if name in self.uses or name != SOLUTIONS.error}
         if ORIENTATION in self.evidence.adapter.quantity.convergence_modes:
             senses[ORIENTATION] = orientation(self.evidence, self.scope, seed)
         if self.beyond:
@@ -68,15 +75,18 @@ class Judgement:
         return senses
 
     def _sense(self, name: str) -> Sense:
+        if name in self.uses:
+            evidence = self.uses[name]
+            if not any(evidence.cells.values()):
+                return unmeasured(
+                    "it takes a case whose truth is known, and three sizes of up to 16,000 points"
+                )
+            return judged(MODES[name], evidence, list(evidence.probes), self.standard)
         if name not in self.evidence.adapter.quantity.convergence_modes:
             return unmeasured("that mode is for Laplacians")
-        if MODES[name] is not SPECTRAL:
-            return judged(MODES[name], self.evidence, self.scope, self.standard)
-        if self.spectra is None:
+        if MODES[name] is SPECTRAL:
             return unmeasured("give a matrix, or ask for spectra, which take a call for every point")
-        if not any(self.spectra.cells.values()):
-            return unmeasured("it takes a known spectrum, and three sizes of up to 16,000 points")
-        return judged(SPECTRAL, self.spectra, list(self.spectra.probes), self.standard)
+        return judged(MODES[name], self.evidence, self.scope, self.standard)
 
     def refuted(self, cases: Sequence[Case]) -> dict[Case, list[str]]:
         """Give the cases on which the error at the points is refuted, each with the names of what failed."""

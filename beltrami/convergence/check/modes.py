@@ -51,7 +51,7 @@ class Mode(NamedTuple):
         yield decision
         own = curves(evidence.usable(case))
         watches = list(self.watches)
-        if self.error is Metric.ERROR:
+        if self.error in (Metric.ERROR, Metric.SOLUTIONS):
             allowance = max(standard.tolerance, _STANDS_OUT * own[Metric.TYPICAL].means[-1])
             watches += [Watch(Metric.LARGEST, allowance), *evidence.adapter.quantity.watches]
         for watch in (watch for watch in watches if watch.metric in own):
@@ -62,7 +62,8 @@ POINTWISE = Mode(Metric.ERROR, Metric.SMOOTHING)
 WEAK = Mode(Metric.WEAK, Metric.SMOOTHING)
 # Below a sine of 0.1, the sample's own chance turns the eigenspaces as much as a method does.
 SPECTRAL = Mode(Metric.EIGENVALUES, Metric.SPECTRAL_SMOOTHING, (Watch(Metric.EIGENSPACES, 0.1),))
-MODES = {mode.error.value: mode for mode in (POINTWISE, WEAK, SPECTRAL)}
+SOLUTIONS = Mode(Metric.SOLUTIONS, Metric.SMOOTHING)
+MODES = {mode.error.value: mode for mode in (POINTWISE, WEAK, SPECTRAL, SOLUTIONS)}
 _TITLES: Mapping[str, str] = {Metric.LARGEST: "largest error", Metric.EIGENSPACES: "error of the eigenspaces"}
 
 

@@ -8,8 +8,9 @@ from beltrami._core.errors import InputError
 from beltrami.convergence import quantities
 from beltrami.convergence.check.conditions import CONDITIONS
 from beltrami.convergence.check.laws import BINDING, laws_of
-from beltrami.convergence.check.modes import MODES
+from beltrami.convergence.check.modes import MODES, SOLUTIONS, SPECTRAL
 from beltrami.convergence.check.orientation import ORIENTATION
+from beltrami.convergence.check.stability import STABILITY
 from beltrami.convergence.inference.consistency import FEWEST_SIZES, Standard
 from beltrami.convergence.measure import seeds
 from beltrami.convergence.measure.adapter import Adapter
@@ -43,11 +44,12 @@ def standard(quantity: Quantity, tolerance: float | None, default: float) -> Sta
 
 
 def required(require: str | Sequence[str], quantity: Quantity, has_battery: bool) -> list[str]:
-    """Give all that is required. "all" stands for the quantity's modes of convergence."""
+    """Give all that is required. "all" stands for the quantity's modes of convergence that need no matrix."""
     modes = quantity.convergence_modes
     if not (words := _words(require)):
         raise InputError("a check needs a mode of convergence or a condition to require")
-    for word in set(words) & {*MODES, ORIENTATION} - set(modes):
+    of_a_matrix = [SOLUTIONS.error.value, STABILITY] if SPECTRAL.error in modes else []
+    for word in set(words) & {*MODES, ORIENTATION, STABILITY} - {*modes, *of_a_matrix}:
         raise InputError(
             f"the {quantity.title} is checked {', '.join(modes)}, so require={word!r} does not apply"
         )
@@ -55,7 +57,7 @@ def required(require: str | Sequence[str], quantity: Quantity, has_battery: bool
         raise InputError(
             "require='dimensions' binds the battery's circle and flat torus, which are left out here"
         )
-    others = (DIMENSIONS, *CONDITIONS)
+    others = (*of_a_matrix, DIMENSIONS, *CONDITIONS)
     chosen = _chosen([word for word in words if word not in others], "sense", modes)
     return chosen + [name for name in others if name in words]
 

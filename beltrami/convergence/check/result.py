@@ -1,6 +1,7 @@
 """The result of a check: to read, to plan with, to save, and to hold a later one against."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -20,6 +21,7 @@ from beltrami.convergence.check.laws import Law
 from beltrami.convergence.check.limits import FittedLimit
 from beltrami.convergence.check.modes import MODES, Sense
 from beltrami.convergence.check.plan import Plan, Trend, plan_for
+from beltrami.convergence.check.stability import STABILITY, Stability
 from beltrami.convergence.inference.consistency import FEWEST_SIZES
 from beltrami.convergence.inference.finding import Finding, Verdict
 from beltrami.convergence.measure.case import Case
@@ -29,6 +31,13 @@ from beltrami.convergence.results.gated import Gated, rise
 from beltrami.plotting.panel import Drawable, Panel, Series
 
 FORMAT = 1
+_OF_USES = (
+    Metric.EIGENVALUES,
+    Metric.EIGENSPACES,
+    Metric.SPECTRAL_SCALE,
+    Metric.SPECTRAL_SMOOTHING,
+    Metric.SOLUTIONS,
+)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -61,6 +70,8 @@ class Check(Gated, Drawable):
     problems: list[Finding]  # where it raised, returned nonsense, altered its input or was too slow
     skipped: list[str]
     cells: dict[str, list[dict[str, Any]]]  # every number measured, by case
+    solutions: Sense | None = optional(None)  # of Poisson's equation, with a Laplacian that gives a matrix
+    stability: Stability | None = optional(None)  # of that matrix
     orientation: Sense | None = optional(None)  # of normals
     dimensions: Sense | None = optional(None)  # the verdict on the circle and the flat torus
     conditions: dict[str, Condition] = optional({})
@@ -103,7 +114,7 @@ class Check(Gated, Drawable):
         before = Check.of(baseline)
         before.require_same(quantity=self.quantity, expected=self.expected, sizes=self.sizes, seed=self.seed)
         worse = [
-            f"{name} convergence was confirmed, and is now {self.senses[name]}"
+            f"{name}{' convergence' * (name != STABILITY)} was confirmed, and is now {self.senses[name]}"
             for name, sense in before.senses.items()
             if sense.verdict is Verdict.CONFIRMED
             and name in self.senses
@@ -128,7 +139,7 @@ class Check(Gated, Drawable):
     @property
     def senses(self) -> dict[str, Sense]:
         """The verdicts on the quantity's modes of convergence, and on the other dimensions, by name."""
-        names = [*self._kind.convergence_modes, "orientation", "dimensions"]
+        names = [*self._kind.convergence_modes, "solutions", STABILITY, "orientation", "dimensions"]
         return {name: sense for name in names if (sense := getattr(self, name))}
 
     @property
@@ -149,11 +160,16 @@ class Check(Gated, Drawable):
         )
 
     def panel(self, sense: str = "pointwise") -> Panel:
+        """Give a mode's error against N, or for "stability" the spectrum in the complex plane."""
+        checks.choice(sense, "mode", dict.fromkeys([*MODES, *self.senses]))
+        if sense == STABILITY and self.stability:
+            return self.stability.panel()
         trends = {case: self.trend(case, sense) for case in self.cells}
         series = [
             Series(case, trend.steps, trend.means) for case, trend in trends.items() if len(trend.sizes)
         ]
-        title = f"{self.estimator}: {sense} convergence {getattr(self, sense).verdict}"
+        verdict = getattr(getattr(self, sense), "verdict", "not measured")
+        title = f"{self.estimator}: {sense} convergence {verdict}"
         return Panel(title, "number of points N", axis_label(self, sense), series)
 
     def save(self, path: str | Path) -> None:
@@ -185,6 +201,8 @@ class Check(Gated, Drawable):
 
 def axis_label(result: Check, sense: str) -> str:
     """Say what the error of a sense is, and against what."""
+    if sense == Metric.SOLUTIONS:
+        return "relative L2 error\nof the solution of u - Δu = g"
     error = result.error_name if sense == Metric.ERROR else f"relative {sense} error"
     return f"{error}\nagainst {_target(result)}"
 
@@ -196,15 +214,18 @@ def _target(result: Check) -> str:
     )
 
 
-def saved_cells(case: Case, evidence: Evidence, spectra: Evidence | None) -> list[dict[str, Any]]:
-    """Give a case's numbers by cloud. Those of a spectrum join the first cloud of their size that has none."""
+def saved_cells(case: Case, evidence: Evidence, uses: Mapping[str, Evidence]) -> list[dict[str, Any]]:
+    """Give a case's numbers by cloud. Those of another mode join the first cloud of their size that has none."""
     cells = [cell.metrics | {"size": cell.size} for cell in evidence.usable(case)]
-    kept = (Metric.EIGENVALUES, Metric.EIGENSPACES, Metric.SPECTRAL_SCALE, Metric.SPECTRAL_SMOOTHING)
-    for spectrum in spectra.usable(case) if spectra and case in spectra.cells else ():
-        free = [cell for cell in cells if cell["size"] == spectrum.size and Metric.EIGENVALUES not in cell]
-        if not free:
-            cells.append({"size": spectrum.size})
-        (free[0] if free else cells[-1]).update({metric.value: spectrum.metrics[metric] for metric in kept})
+    for mode, other in uses.items():
+        for found in (
+            cell for posed in other.cells if posed.name == case.name for cell in other.usable(posed)
+        ):
+            free = [cell for cell in cells if cell["size"] == found.size and mode not in cell]
+            if not free:
+                cells.append({"size": found.size})
+            kept = {metric.value: found.metrics[metric] for metric in _OF_USES if metric in found.metrics}
+            (free[0] if free else cells[-1]).update(kept)
     return sorted(cells, key=lambda cell: cell["size"])
 
 

@@ -14,11 +14,11 @@ import numpy as np
 
 from beltrami._core import checks
 from beltrami._core.arrays import Array, Indices, Seed
-from beltrami._core.errors import InputError, NotKnownError
+from beltrami._core.errors import InputError, NotKnownError, UnsolvedError
 from beltrami._core.jobs.fingerprint import Fingerprint
 from beltrami._core.jobs.runner import Runner
 from beltrami._core.limit import Limit
-from beltrami.convergence.measure.case import Case
+from beltrami.convergence.measure.case import BOUNDARY_CONDITIONS, DIRICHLET, NEUMANN, Case
 from beltrami.convergence.measure.deadline import within
 from beltrami.convergence.measure.failures import Failure, Trouble, guard, too_slow
 from beltrami.convergence.measure.fit import Fit, Inputs, as_matrix
@@ -26,7 +26,9 @@ from beltrami.convergence.measure.program import Program
 from beltrami.convergence.measure.quantity import Quantity
 from beltrami.manifolds.sample import Sample
 
-_EXTRAS = ("normals", "faces")  # a parameter of this name gets them, wherever it stands
+_ON_THE_BOUNDARY = ("boundary", "conormals")
+# A parameter of this name gets them, wherever it stands.
+_EXTRAS = ("normals", "faces", *_ON_THE_BOUNDARY, *BOUNDARY_CONDITIONS)
 _ARGUMENTS = ("values", "source")  # that a program can have a placeholder for
 _SAME_ANSWER = 1e-5  # relative; a fast sum may take another route for several functions than for one
 
@@ -95,12 +97,12 @@ class Adapter:
         return {
             name: is_needed
             for name, is_needed in self.accepted.items()
-            if not (is_meshfree and name == "faces")
+            if name not in BOUNDARY_CONDITIONS and not (is_meshfree and name == "faces")
         }
 
     @functools.cached_property
     def accepted(self) -> dict[str, bool]:
-        """The normals or faces that the estimator takes, and whether it cannot do without each."""
+        """What the estimator takes by naming it, such as normals, and whether it cannot do without each."""
         if isinstance(self.estimator, Program):
             return {name: True for name in _EXTRAS if self.estimator.takes(name)}
         calls = (
@@ -109,6 +111,17 @@ class Adapter:
         named = [part for call in calls for part in _parameters(call).values() if part.name in _EXTRAS]
         return {part.name: part.default is part.empty for part in named}
 
+    @property
+    def gives_matrix(self) -> bool:
+        return self.form is Form.MATRIX or self.method == "operator"
+
+    @property
+    def _boundary_data(self) -> list[str]:
+        """The kinds of boundary data that the estimator can take."""
+        if not self.gives_matrix:
+            return [name for name in BOUNDARY_CONDITIONS if name in self.accepted]
+        return [DIRICHLET, NEUMANN] if hasattr(self.estimator, "boundary_operator") else [DIRICHLET]
+
     def suited(self, case: Case) -> Case:
         """Give the case with what the estimator asks for, or say why it cannot be had."""
         try:
@@ -116,6 +129,9 @@ class Adapter:
         except InputError:
             if self.extras["faces"]:
                 raise
+        if any(map(self.extras.get, _ON_THE_BOUNDARY)) and case.manifold.boundary is not None:
+            case = case if case.boundary else replace(case, boundary=True)
+        case = self.quantity.posed_on(case, self._boundary_data)
         self.inputs(case.probe, case)
         return case
 
@@ -129,11 +145,18 @@ class Adapter:
         if "normals" in self.extras:
             with suppress(*() if self.extras["normals"] else (NotKnownError,)):
                 inputs["normals"] = case.manifold.normals(sample)
+        if self.extras.get("boundary") or ("boundary" in self.extras and case.boundary):
+            inputs["boundary"] = sample.boundary
+        if self.extras.get("conormals") or ("conormals" in self.extras and case.boundary):
+            inputs["conormals"] = (
+                np.zeros_like(sample.points) if sample.conormals is None else sample.conormals
+            )
         return inputs
 
     def batched(self, inputs: Inputs, dim: int) -> "Adapter":
         """Learn whether the estimator takes several functions at once, which saves most of the time."""
-        if self.batches or isinstance(self.estimator, Program) or not self.quantity.takes_functions:
+        may_batch = self.quantity.takes_functions and self.quantity.takes_batches
+        if self.batches or isinstance(self.estimator, Program) or not may_batch:
             return self
         inputs = inputs | {"values": np.sin(inputs["points"][:, [0, -1]] + 1)}
         careful = replace(self, time_limit=self.time_limit or math.inf)
@@ -167,11 +190,15 @@ class Adapter:
             if failure.trouble is Trouble.OUT_OF_REACH:
                 self.stalls[width] = size
             raise
+        except UnsolvedError as error:
+            raise Failure(Trouble.UNSOLVABLE if error.is_proved else Trouble.UNSOLVED, error.words) from None
         return (answer if rows is None or fit.size < size else answer[rows]), fit
 
     def _fit(self, inputs: Inputs, rows_a_point: int, rows: Indices | None, tuning: Array | None) -> Fit:
         points = inputs["points"]
-        offered = {name: inputs[name] for name in _EXTRAS if name in inputs}
+        offered = {
+            name: inputs[name] for name in inputs if name in self.accepted.keys() - BOUNDARY_CONDITIONS
+        }
         call = functools.partial(self._call, self.estimator, offered, points=points)
         is_program = isinstance(self.estimator, Program)
         fit = Fit(
@@ -181,17 +208,20 @@ class Adapter:
             model = _unfitted(self.estimator)
             self._call(model.fit, offered if tuning is None else offered | {"values": tuning}, points=points)
             method = getattr(model, self.method)
-            if rows is not None and len(rows) < len(points) and "at" in _parameters(method):
+            is_partial = rows is not None and len(rows) < len(points) and not self.gives_matrix
+            if rows is not None and is_partial and "at" in _parameters(method):
                 offered["at"] = rows
                 fit = replace(fit, size=len(rows))
             fit = replace(fit, call=functools.partial(self._call, method, offered), model=model)
-        if self.form is Form.MATRIX or self.method == "operator":
+        if self.gives_matrix:
             matrix, mass = as_matrix(fit.call(), len(points), rows_a_point)
             fit = replace(fit, matrix=matrix, mass=mass)
         return fit
 
     def _call(self, function: Callable[..., Any], offered: Inputs, **arguments: Any) -> Any:
         """Pass copies of the arguments in their order, and of those ``offered`` that the function names."""
+        data = {name: arguments.pop(name) for name in BOUNDARY_CONDITIONS if name in arguments}
+        offered = offered | {name: array for name, array in data.items() if name in self.accepted}
         if isinstance(function, Program):
             return function.run(arguments | offered, self.form is Form.MATRIX, self.time_limit)
         parameters = _parameters(function)
@@ -205,7 +235,7 @@ class Adapter:
         by_name = {name: array for name, array in copies.items() if name not in in_order}
         result = within(self.time_limit, lambda: function(*(copies[name] for name in in_order), **by_name))
         for name in given:
-            if self.time_limit and not np.array_equal(given[name], copies[name]):
+            if self.time_limit and not np.array_equal(given[name], copies[name], equal_nan=True):
                 raise Failure(Trouble.ALTERED_INPUT, f"altered the {name} that it was given")
         return result
 

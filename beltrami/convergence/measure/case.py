@@ -17,6 +17,8 @@ from beltrami.manifolds.manifold import Manifold
 from beltrami.manifolds.sample import Sample
 from beltrami.manifolds.shapes.polyhedron import RANGE_SCAN, Polyhedron
 
+DIRICHLET, NEUMANN = BOUNDARY_CONDITIONS = ("dirichlet", "neumann")
+
 _PROBE_SIZE = 1000  # points, which give the shape's size and its medians to a few percent
 _MESH_FOR = {"independent": "irregular", "grid": "regular", "scan-lines": "stretched"}
 _FLAT = 1e-9  # a curvature below this, in units of the shape's size, is rounding
@@ -39,6 +41,8 @@ class Case:
         mesh: "regular", "irregular" or "stretched". By default an estimator that takes ``faces`` gets the mesh
             that is most like the sampling.
         units: The estimator sees every length multiplied by this, and its answer is converted back.
+        boundary: True puts points on the boundary. So do "dirichlet" and "neumann", which also name the condition
+            of an equation there.
     """
 
     manifold: Manifold
@@ -55,6 +59,7 @@ class Case:
     mesh: str | None = None
     units: float = 1
     name: str = ""
+    boundary: bool | str = False
     counts_in_the_weak_sense: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
@@ -73,6 +78,8 @@ class Case:
         for name in ("noise_direction", "viewpoint"):
             if not isinstance(place := getattr(self, name), str | None):
                 object.__setattr__(self, name, tuple(checks.as_real(place, name).ravel().tolist()))
+        if not isinstance(self.boundary, bool):
+            checks.choice(self.boundary, "boundary condition", BOUNDARY_CONDITIONS)
         checks.positive(self.units, "units")
         checks.positive(self.value_noise_at(len(self.probe)), "value_noise", or_zero=True)
 
@@ -81,6 +88,7 @@ class Case:
         noise = self.noise(size) if callable(self.noise) else self.noise
         shared: dict[str, Any] = {"noise": noise, "noise_direction": self.noise_direction}
         shared["stretch"] = self.stretch
+        shared["boundary"] = bool(self.boundary)
         if self.viewpoint is not None:
             shared["viewpoint"] = self.viewpoint
         if self.mesh:
@@ -186,4 +194,6 @@ def as_cases(cases: Sequence[Case | Manifold] | Case | Manifold) -> list[Case]:
 
 
 def _in_words(setting: object) -> str:
+    if setting is True:
+        return "sampled"
     return "as a function of N" if hasattr(setting, "__name__") else str(setting)

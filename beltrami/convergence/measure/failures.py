@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from beltrami._core.errors import InputError, silenced
+from beltrami._core.errors import InputError, UnsolvedError, silenced
 from beltrami.convergence.measure.deadline import Deadline, TimeIsUp, alarm, backstop
 
 _SAID = 300  # characters of an exception's message
@@ -24,6 +24,8 @@ class Trouble(StrEnum):
     OUT_OF_REACH = "out of reach"  # of the time or the memory, which says nothing against the method
     DECLINED = "declined"  # it is not meant for such a cloud
     TOO_FEW = "too few points"  # it answers on a larger cloud
+    UNSOLVABLE = "unsolvable"  # its matrix is singular, unstable or not finite
+    UNSOLVED = "unsolved"  # by our iteration, which may be no fault of the matrix
 
 
 class Failure(InputError):
@@ -55,7 +57,7 @@ def guard(time_limit: float | None) -> Iterator[None]:
     try:
         with silenced(Warning), np.errstate(all="ignore"), alarm(time_limit):
             yield
-    except Failure:
+    except (Failure, UnsolvedError):
         raise
     except (TimeIsUp, TimeoutError):
         raise too_slow(time_limit) from None

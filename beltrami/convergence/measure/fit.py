@@ -7,11 +7,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import LinearOperator, aslinearoperator, splu
+from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
 from beltrami._core import checks
 from beltrami._core.arrays import Array
 from beltrami.convergence.measure.failures import Failure, Trouble, guard
+from beltrami.estimators.equations.system import Pencil
 
 Inputs: TypeAlias = dict[str, Any]  # what an estimator may be given, by name: points, values, source, ...
 # Of the points. A mesh that misses more is not one of this shape, as a torus's convex hull is not.
@@ -69,9 +70,7 @@ def as_matrix(result: Any, size: int, rows_a_point: int) -> tuple[Any, Array | N
     if np.mean(mass == 0) > _LEFT_OUT:
         raise Failure(Trouble.DECLINED, f"left {np.mean(mass == 0):.0%} of the points out of its mass matrix")
     if weights.count_nonzero() > np.count_nonzero(weights.diagonal()):
-        solve = splu(weights).solve
-        divided = LinearOperator(matrix.shape, solve, matmat=solve, dtype=float)
-        return -divided @ aslinearoperator(matrix), mass
+        return Pencil(-matrix, weights), mass
     inverse = sparse.diags_array(-1 / mass)
     return (aslinearoperator(inverse) if isinstance(matrix, LinearOperator) else inverse) @ matrix, mass
 

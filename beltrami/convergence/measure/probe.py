@@ -1,6 +1,7 @@
 """An estimator on a case, as the measuring loop reads it."""
 
 import functools
+import math
 import time
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -109,7 +110,11 @@ class EstimatorProbe:
                 raise Failure(Trouble.NOT_FINITE, f"returned NaN or infinity at {count} points")
         except Failure as failure:
             if not self.adapter.time_limit:
-                raise
+                if failure.trouble not in (Trouble.UNSOLVABLE, Trouble.UNSOLVED):
+                    raise
+                # A system without a solution is what a study has found, and no reason to stop it.
+                unknown = dict.fromkeys([Metric.ERROR.value, Metric.LARGEST.value], math.nan)
+                reading["metrics"] = unknown | {Metric.POINTS.value: reading["size"]}
             reading["failure"] = [failure.trouble, failure.words, failure.traceback]
         return reading
 

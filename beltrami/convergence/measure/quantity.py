@@ -1,7 +1,7 @@
 """What is estimated: its inputs, its truth, its error, and how it scales and turns."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from enum import StrEnum
 from typing import Any, ClassVar, NamedTuple
 
@@ -11,7 +11,7 @@ from beltrami._core.arrays import Array, Indices
 from beltrami._core.errors import InputError
 from beltrami._core.limit import Limit
 from beltrami.convergence.inference.curve import Curve
-from beltrami.convergence.measure.case import Case
+from beltrami.convergence.measure.case import BOUNDARY_CONDITIONS, Case
 from beltrami.convergence.measure.fit import Fit, Inputs
 from beltrami.manifolds.sample import Sample
 
@@ -37,6 +37,9 @@ class Metric(StrEnum):
     EIGENSPACES = "eigenspaces"
     SPECTRAL_SCALE = "spectral scale"
     SPECTRAL_SMOOTHING = "spectral smoothing"
+    SOLUTIONS = "solutions"  # the error in solving Poisson's equation
+    RIGHTMOST = "rightmost eigenvalue"  # its real part
+    TIME_STEP = "time step"  # the longest with which Euler's explicit method is stable
 
 
 FLIPPED = "flipped"  # the detail that holds the share of the normals that point inwards
@@ -92,6 +95,7 @@ class Quantity(ABC):
         reads_functions: A test function that is passed to a study reaches ``truth`` and ``inputs`` in
             ``case.functions``. A quantity that has no use for one sets this to False, and then refuses it.
         takes_functions: The estimator gets the functions' values, and its answer has an axis for the functions.
+        takes_batches: An estimator that can is then given several functions at once.
         convergence_modes: Those in which a check judges it.
         advice: The ``laws`` whose breach fails no check unless they are named.
         limit: What a weighted operator tends to, for a quantity that takes ``expected=``.
@@ -112,6 +116,7 @@ class Quantity(ABC):
     may_know_the_dimension: ClassVar[bool] = True  # a command may tell it to the estimator
     reads_functions: ClassVar[bool] = True
     takes_functions: ClassVar[bool] = False
+    takes_batches: ClassVar[bool] = True
     has_matrix: ClassVar[bool] = False
     is_pointwise: ClassVar[bool] = True
     is_a_span: ClassVar[bool] = False  # any number of columns may stand for the truth's
@@ -189,6 +194,14 @@ class Quantity(ABC):
     def checked_as(self, estimator: Any) -> "Quantity":
         """Give the quantity by which an estimator is checked when this one is asked for."""
         return self
+
+    def posed_on(self, case: Case, accepted: Collection[str]) -> Case:
+        """Complete a case, or refuse it. ``accepted`` names the boundary data that the estimator can take."""
+        if case.boundary in BOUNDARY_CONDITIONS:
+            raise InputError(
+                f"the {self.title} has no boundary condition. For points on the boundary alone, pass boundary=True"
+            )
+        return case
 
     def in_battery(self, case: Case) -> Case:
         """Give a case of the battery as it tests this quantity best, or raise ``NotKnownError`` to skip it."""

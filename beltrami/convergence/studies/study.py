@@ -1,7 +1,8 @@
 """How an estimator's error falls as the points grow in number."""
 
+import itertools
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from beltrami.convergence.inference.judge import ROUNDING_FLOOR
 from beltrami.convergence.measure import seeds
 from beltrami.convergence.measure.adapter import Adapter, as_limit, declared_limit
 from beltrami.convergence.measure.case import Case
-from beltrami.convergence.measure.loop import curves, measure
+from beltrami.convergence.measure.loop import Cell, curves, measure
 from beltrami.convergence.measure.probe import EstimatorProbe
 from beltrami.convergence.measure.quantity import Metric, Quantity
 from beltrami.convergence.measure.scoring import Scoring
@@ -142,13 +143,21 @@ def measured(
     seed = seeds.root_seed(rng)
     plan = planned(case, sizes, replicates, runner)
     probe = EstimatorProbe.of(adapter, case, scoring, seed, runner)
-    by_metric = curves(measure({case: probe}, plan, runner)[case])
+    cells = measure({case: probe}, plan, runner)[case]
+    by_metric = curves(cells)
     points = by_metric[Metric.POINTS].means.round()
     if not (np.diff(points) > 0).all():
         raise InputError(f"the sizes are too close: their meshes have {points.astype(int).tolist()} vertices")
-    return {name: curve.against(points) for name, curve in by_metric.items()}, described(
-        adapter, case, scoring, seed
-    )
+    setting = described(adapter, case, scoring, seed) | {"unsolved": list(_unsolved(cells))}
+    return {name: curve.against(points) for name, curve in by_metric.items()}, setting
+
+
+def _unsolved(cells: Sequence[Cell]) -> Iterator[str]:
+    """Say at which sizes an equation had no solution, and why."""
+    for size, group in itertools.groupby(cells, lambda cell: cell.size):
+        failures = [cell.failure for cell in group]
+        if found := list(filter(None, failures)):
+            yield f"at N = {size:,}, {len(found)} of {len(failures)} clouds have no solution: {found[0]}"
 
 
 def planned(
@@ -180,7 +189,8 @@ def described(adapter: Adapter, case: Case, scoring: Scoring, seed: int) -> dict
         "expected": quantity.limit,
         "error_name": scoring.error_name(quantity, scoring.is_absolute(quantity, case)),
         "region": scoring.region_name(case),
-        "conditions": case.conditions | dict.fromkeys(adapter.extras, "given"),
+        "conditions": case.conditions
+        | {name: "given" for name in ("normals", "faces") if name in adapter.extras},
     }
 
 
@@ -188,6 +198,8 @@ def summarised(error: Curve, largest: Curve, notes: list[str], setting: Mapping[
     """Make the result from the curve of its errors."""
     status = StudyStatus.AT_FLOOR if error.means.min() < ROUNDING_FLOOR else StudyStatus.COMPLETE
     status = StudyStatus.INCOMPLETE if error.missing.any() else status
+    setting = dict(setting)
+    notes = [*setting.pop("unsolved"), *notes]
     return Study(
         sizes=[int(size) for size in error.x],
         errors=error.means,

@@ -15,8 +15,10 @@ from beltrami._core.errors import InputError
 from beltrami._core.machine import memory
 from beltrami._core.schedule import OfSize, as_count, as_schedule, exponent_of, require_count
 from beltrami.estimators.body import Body
+from beltrami.estimators.equations.boundary_values import as_conormals, solved
 from beltrami.estimators.estimator import Laplacian, all_or_nothing
 from beltrami.estimators.local import choice
+from beltrami.estimators.local.boundary import constrained, tied
 from beltrami.estimators.local.curvature import Curvature, geometry, turned
 from beltrami.estimators.local.derivatives import Derivatives
 from beltrami.estimators.local.evaluation import Evaluation
@@ -238,6 +240,39 @@ class LocalPolynomial(Laplacian):
     def gradient_operator(self, at: ArrayLike | None = None) -> sparse.csr_array:
         """The sparse matrix G, (k D, N), for which ``(G @ values).reshape(k, D)`` is the gradient."""
         return self._matrix(at, lambda found: found.gradient_weights, self._cloud().shape[1])
+
+    def boundary_operator(self, conormals: ArrayLike) -> tuple[sparse.csr_array, Array]:
+        """The sparse matrix L and the weights w for which Δu ≈ Lu + w ∂u/∂ν at the samples.
+
+        ``conormals``, (N, D), are the outward unit vectors ν at the points that have Neumann data, and zero elsewhere.
+        Unless a width was given, L stays stable however close to the boundary a point lies.
+        """
+        outward = as_conormals(conormals, self._cloud().shape)
+        operator, weights = constrained(self.operator(), self.gradient_operator, outward)
+        if self.neighbors is None and self.radius is None:
+            operator = tied(operator, self._evaluation, self.points_)
+        return operator, weights
+
+    def solve(
+        self,
+        values: ArrayLike,
+        *,
+        dirichlet: ArrayLike | None = None,
+        neumann: ArrayLike | None = None,
+        conormals: ArrayLike | None = None,
+        shift: float = 1,
+    ) -> Array:
+        """The solution u of shift·u - Δu = ``values`` at the samples, (N,). The cloud must hold its boundary points.
+
+        Args:
+            dirichlet: The values of u, (N,), with NaN at the points that have no such condition.
+            neumann: Those of ∂u/∂ν likewise. A point that has both takes its Dirichlet value.
+            conormals: The outward unit vectors ν, (N, D), which Neumann data need.
+            shift: It may be zero where there are Dirichlet data.
+        """
+        return solved(
+            self.boundary_operator, self._cloud().shape, values, dirichlet, neumann, conormals, shift
+        )
 
     def spectrum(self, k: int) -> Spectrum:
         """The k lowest eigenvalues of -Δ, ascending, and their eigenvectors, on a manifold with no boundary.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -19,6 +19,7 @@ _LARGE = 4e7  # entries. From here single precision is tried, which halves the m
 # The relative error of a solve that each precision may have. It is nearly all in the constant mode, whose shifted
 # eigenvalue is about a hundredth of the next.
 _ALLOWED = {np.float32: 0.05, np.float64: 1e-7}
+_WIDE = 130  # entries a row. Wider stencils fill a factorisation, and have a short spectrum that needs none
 _SOLVES = 100  # about how many a spectrum takes
 _ENTRIES_A_SECOND = 2e9  # that a solve reads
 
@@ -28,9 +29,14 @@ class Inverse(NamedTuple):
     is_rough: bool  # it is good to a few digits only
 
 
+def is_worth_factoring(operator: Any) -> bool:
+    """Tell whether an operator is a sparse matrix whose stencils are narrow."""
+    return bool(sparse.issparse(operator) and operator.nnz <= _WIDE * operator.shape[0])
+
+
 def inverse_of(matrix: sparse.csr_array) -> Inverse:
     size = matrix.shape[0]
-    task = f"the spectrum of {size:,} points"
+    task = f"solving with an operator on {size:,} points"
     if size > _FEW:
         fronts = Fronts(matrix)
         entries = entries_of(fronts).sum()

@@ -11,10 +11,9 @@ from beltrami._core.arrays import Array
 from beltrami._core.errors import InputError
 from beltrami._core.machine import memory
 from beltrami._core.machine.threads import serial_blas
-from beltrami.estimators.spectra.inverse import inverse_of
+from beltrami.estimators.spectra.inverse import inverse_of, is_worth_factoring
 
 _DENSE = 400  # points
-_WIDE = 130  # entries a row. Wider stencils fill a factorisation, and have a short spectrum that needs none
 
 
 class Modes(NamedTuple):
@@ -37,7 +36,7 @@ def lowest_modes(operator: Any, count: int) -> Modes:
     if size <= max(_DENSE, 4 * count):
         memory.require(60 * size**2, f"{count:,} modes of {size:,} points", "Ask for fewer")
         basis = np.eye(size)
-    elif sparse.issparse(operator) and operator.nnz <= _WIDE * size:
+    elif is_worth_factoring(operator):
         solve, is_rough = inverse_of(sparse.csr_array(shift * sparse.eye_array(size) - operator / radius))
         basis = _dominant_space(solve, size, count, "LM", 1e-6 if is_rough else 1e-9)
         if is_rough:

@@ -37,6 +37,7 @@ def with_outliers(sample: Sample, share: float, rng: np.random.Generator) -> Sam
     if not share:
         return sample
     is_outlier = rng.permutation(len(sample)) < round(share * len(sample))
+    is_outlier &= ~sample.boundary
     margin = _MARGIN * np.ptp(sample.points, axis=0).max()
     low = sample.points.min(axis=0) - margin
     high = sample.points.max(axis=0) + margin

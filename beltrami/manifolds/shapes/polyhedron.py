@@ -90,6 +90,7 @@ class Polyhedron(PiecewiseFlat):
         noise_direction: Direction = "isotropic",
         outliers: float = 0,
         stretch: float | None = None,
+        boundary: bool = False,
         viewpoint: ArrayLike | None = None,
     ) -> Sample[Manifold]:
         """Draw points as on any manifold, or as a scanner would.
@@ -100,6 +101,10 @@ class Polyhedron(PiecewiseFlat):
             viewpoint: That place. By default each cloud is seen from a random direction.
         """
         checks.choice(sampling, "sampling of a polyhedron", _SAMPLINGS)
+        if boundary:
+            raise NotKnownError(
+                f"no points are placed on the boundary of {self}, whose conormals are not known"
+            )
         if viewpoint is not None and sampling != RANGE_SCAN:
             raise InputError(f"viewpoint= applies only to sampling='{RANGE_SCAN}'")
         if sampling not in ("scan-lines", RANGE_SCAN):

@@ -69,7 +69,11 @@ class Pictures:
 
     @classmethod
     def _of_check(cls, check: Check) -> Self:
-        titled = [replace(panel, title=f"The {sense} error") for sense, panel in curves(check).items()]
+        titled = [
+            replace(panel, title=f"The {sense} error".replace("solutions", "solutions'"))
+            for sense, panel in curves(check).items()
+        ]
+        titled += [check.stability.panel()] if check.stability and check.stability.edges else []
         return cls(
             [Picture.of_panel(panel, _SMALL) for panel in titled],
             {case: drawn for case, portrait in check.portraits.items() if (drawn := _shape(portrait))},

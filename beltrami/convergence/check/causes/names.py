@@ -18,6 +18,7 @@ class Cause(StrEnum):
     OUTLIERS = "wrong at a few points"
     PRECISION = "single precision"
     LAW = "breaks a law"
+    UNSTABLE = "an unstable matrix"
     UNKNOWN = "none of these"
     STATE = "keeps state between calls"
     BREAK = "breaks suddenly"
