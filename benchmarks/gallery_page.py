@@ -29,8 +29,8 @@ Each estimator runs with its defaults, or with the setting of its own examples. 
 triangles on random vertices, which is a hard case for one-ring formulas.
 
 Each row is judged first on what it is made for, as the column "Asked" says: a finite-element Laplacian on its
-energy and its spectrum, an approximate distance to within 3%, and a dimension on whether it rounds to the right
-number.
+energy, its spectrum, its solutions and its stability, an approximate distance to within 3%, and a dimension on whether
+it rounds to the right number.
 
 **"Refuted" does not mean a bug.** It means that the error does not tend to zero in the way that was asked, or
 that a law is broken. A fixed number of neighbours or an integrated measure is a sensible default for other aims.
@@ -46,6 +46,11 @@ LEGEND = [
         "that of the check, and its [causes](../docs/check.md#causes-of-failure); "
         "a variance that stays counts as growing",
     ],
+    [
+        "Solutions, Stability",
+        "the verdicts on the solutions of u - Δu = g and on the matrix's eigenvalues. Unless they were asked for, "
+        "they are from small clouds of the sphere",
+    ],
     ["Left", "the bound on the error in the limit, for a pass, or the level at which the error rests"],
     ["Limit", "the fitted multiple of the truth; for a Laplacian, scale · p^power (Δ + drift ∇log p·∇)"],
     ["Error", "the [quantity's error](../docs/quantities.md) on the worst case, at the largest N"],
@@ -56,7 +61,7 @@ LEGEND = [
         "points. So a poor estimator can score well. Hover for the details",
     ],
     ["Laws broken", "those in brackets do not count towards the verdict"],
-    ["ms", "the median time on a sphere of {size:,} points"],
+    ["ms", "the median CPU time on a sphere of {size:,} points"],
     ["N", "the largest size, which is lower for slow methods. Errors at different N do not compare"],
 ]
 REMARKS = {
@@ -118,6 +123,8 @@ class Row:
             "Pointwise": str(result.pointwise.verdict) if is_laplacian else "",
             "Weak": str(result.weak.verdict) if is_laplacian else "",
             "Spectral": str(result.spectral.verdict) if is_laplacian else "",
+            "Solutions": str(result.solutions.verdict) if result.solutions else "",
+            "Stability": result.stability.headline if result.stability else "",
             "Limit": _limit(result.limit),
             "Error": _error(result.pointwise),
             "Rate": _rate(result.pointwise),
@@ -198,7 +205,12 @@ def _verdict(result):
 
 def _left(result):
     """Give what is left of the error in the limit, in the modes that were asked for."""
-    numbers = [finding.numbers for name in result.require for finding in result.senses[name].findings]
+    numbers = [
+        finding.numbers
+        for name in result.require
+        if name != "stability"
+        for finding in result.senses[name].findings
+    ]
     if levels := [each["level"] for each in numbers if "level" in each]:
         return f"rests at {_rounded(max(levels))}"
     return f"below {_rounded(max(each['high'] for each in numbers))}" if result.passed else ""
@@ -245,7 +257,7 @@ def _laws(laws):
 def _milliseconds(result, size):
     if "sphere" not in result.cells:
         return ""
-    trend = result.trend("sphere", "seconds")
+    trend = result.trend("sphere", "cpu seconds")
     times = trend.values[trend.sizes == size]
     return _rounded(1000 * np.median(times)) if len(times) else ""
 

@@ -7,6 +7,7 @@ from beltrami.convergence.claims.atlas import (
     jets,
     meshes,
     noisy_normals,
+    solutions,
 )
 from worlds import slowed, world
 
@@ -37,6 +38,17 @@ def jets_a_quarter_slower(monkeypatch):
 @world("cotangent-senses", slow=True)
 def cotangents_a_quarter_slower(monkeypatch):
     slowed(monkeypatch, meshes, "_errors")
+
+
+@world("kernel-solutions", slow=True)
+def solutions_a_quarter_slower(monkeypatch):
+    slowed(monkeypatch, solutions, "_on_the_sphere")
+
+
+@world("natural-neumann", slow=True)
+def the_limit_is_a_tenth_off_neumanns(monkeypatch):
+    sound = solutions._neumann_solution
+    monkeypatch.setattr(solutions, "_neumann_solution", lambda heights: 1.1 * sound(heights))
 
 
 @world("noisy-normals", becomes="confirmed")

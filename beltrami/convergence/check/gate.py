@@ -74,10 +74,11 @@ class Gate:
             sentences += [f"It converges in the {' and the '.join(good)} sense, but not pointwise."] * bool(
                 good
             )
-            if verdicts.get(SOLUTIONS.error) is Verdict.CONFIRMED:
-                sentences.append(
-                    "The solutions that it gives converge, though its values at the points do not."
-                )
+            if (
+                verdicts.get(SOLUTIONS.error) is Verdict.CONFIRMED
+                and SOLUTIONS.error not in self.judgement.required
+            ):
+                sentences.append("The solutions that it gives converge.")
         if verdicts.get(STABILITY) is Verdict.REFUTED and STABILITY not in self.judgement.required:
             sentences.append("Its matrix is unstable, so heat flow with it blows up.")
         return " ".join(sentences)

@@ -26,10 +26,11 @@ class Use(NamedTuple):
 
     adapter: Adapter
     cases: Mapping[Case, Case]
+    is_brief: bool = False  # the sizes only double, since a solve may take a hundred calls of an operator
 
     def within(self, scope: Sequence[Case]) -> "Use":
         """Keep the cases that decide the check."""
-        return Use(self.adapter, {case: posed for case, posed in self.cases.items() if case in scope})
+        return self._replace(cases={case: posed for case, posed in self.cases.items() if case in scope})
 
     def ladder(self, pointwise: Evidence) -> dict[int, int]:
         """Give the number of clouds at each size, below any size at which the estimator failed."""
@@ -39,6 +40,8 @@ class Use(NamedTuple):
         tried = next(iter(pointwise.counts.values()))
         offered = _CALLED if largest is None else [size for size in tried if size <= largest]
         sizes = [size for size in offered if size < failed_at]
+        if self.is_brief:
+            sizes = [min(size, sizes[0] << step) for step, size in enumerate(sizes[: len(_CLOUDS)])]
         return dict.fromkeys(sizes, 1) | dict(zip(sizes, _CLOUDS, strict=False))
 
     def measured(self, pointwise: Evidence, scoring: Scoring, runner: Runner) -> Evidence:
@@ -90,7 +93,7 @@ def of_the_matrix(
         for case in cases if name in required else _on_the_first_manifold(cases):
             with suppress(*() if name in required else (InputError,)):
                 posed[case] = own.suited(case)
-        found[name] = Use(own, posed)
+        found[name] = Use(own, posed, is_brief=name not in required)
     return found
 
 

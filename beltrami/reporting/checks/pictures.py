@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from beltrami.convergence.check.conditions import Condition
 from beltrami.convergence.check.modes import MODES
 from beltrami.convergence.check.result import Check
+from beltrami.convergence.check.stability import STABILITY
 from beltrami.convergence.measure.portrait import Portrait
 from beltrami.convergence.results.requirement import Requirement
 from beltrami.convergence.validation.result import Validation, distributions
@@ -17,6 +18,7 @@ from beltrami.plotting import error_map, figures
 from beltrami.plotting.panel import Panel, Series
 from beltrami.reporting.rendering import data_address
 
+_TITLES = {"solutions": "The error of the solutions", STABILITY: "The spectrum"}
 _DPI = 130  # sharp at the width that the page gives a picture
 _SMALL = (4.0, 3.4)  # inches, at which words can be read where three pictures share a row
 _WIDE = 20  # levels that span this factor get a logarithmic axis
@@ -70,10 +72,9 @@ class Pictures:
     @classmethod
     def _of_check(cls, check: Check) -> Self:
         titled = [
-            replace(panel, title=f"The {sense} error".replace("solutions", "solutions'"))
+            replace(panel, title=_TITLES.get(sense, f"The {sense} error"))
             for sense, panel in curves(check).items()
         ]
-        titled += [check.stability.panel()] if check.stability and check.stability.edges else []
         return cls(
             [Picture.of_panel(panel, _SMALL) for panel in titled],
             {case: drawn for case, portrait in check.portraits.items() if (drawn := _shape(portrait))},
@@ -82,8 +83,12 @@ class Pictures:
 
 
 def curves(check: Check) -> dict[str, Panel]:
-    """Give the error against N for each sense that was measured."""
-    return {sense: panel for sense in MODES if (panel := check.panel(sense)).series}
+    """Give the error against N for each sense that was measured, and the spectrum if that was."""
+    return {
+        sense: panel
+        for sense in check.senses
+        if sense in (*MODES, STABILITY) and (panel := check.panel(sense)).series
+    }
 
 
 def _shape(portrait: Portrait) -> Picture | None:
