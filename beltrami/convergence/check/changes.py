@@ -46,9 +46,11 @@ def add_constant(base: Base, shift: float = _FAR) -> Change:
 
 
 def combine(base: Base) -> Change:
-    other = np.cos(2 * base.inputs["points"][:, 1:2])
-    other_answer = base.adapter.answer(base.inputs | {"values": other}, DIM)
-    return Change({"values": 100 * other - 30 * base.inputs["values"]}, 100 * other_answer - 30 * base.answer)
+    name, other = "values", np.cos(2 * base.inputs["points"][:, 1:2])
+    if "vectors" in base.inputs:  # a multiple of a tangent field is one too
+        name, other = "vectors", other[:, :, None] * base.inputs["vectors"]
+    other_answer = base.adapter.answer(base.inputs | {name: other}, DIM)
+    return Change({name: 100 * other - 30 * base.inputs[name]}, 100 * other_answer - 30 * base.answer)
 
 
 def move(base: Base, shift: float = _FAR) -> Change:
