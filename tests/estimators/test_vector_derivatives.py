@@ -53,6 +53,12 @@ def test_at_rows_and_at_new_points(on_sphere, method):
     assert error(estimate(field(sample), at=new.points), getattr(field, method)(new)) < 0.01
 
 
+def test_an_uncorrected_fit_is_still_of_first_order():
+    estimator = bt.LocalPolynomial(correction=False)
+    study = bt.study(estimator, bt.Torus(), "bochner-laplacian", [2000, 8000], replicates=1, rng=0)
+    assert study.rate.slope == pytest.approx(study.expected_slope, abs=0.2)
+
+
 def test_an_outlier_gets_nan_and_spoils_no_other_row(on_sphere):
     sample, field, _ = on_sphere
     with pytest.warns(bt.ReliabilityWarning):

@@ -69,19 +69,18 @@ class VectorLaplacian(VectorDerivative):
 
     def repairs(self, dim: int) -> Iterator[Repair]:
         yield from Gradient().repairs(dim)
-        words = (
-            "it applies Δ to each ambient component and projects, which leaves out a term in the curvature"
-        )
+        words = "it applies Δ to each ambient component, which leaves out a term in the curvature"
         yield mistaken_for(VectorField.projected_laplacian, words)
 
 
 def mistaken_for(other: Operator, words: str) -> Repair:
-    """Give the repair of an answer that estimates another Laplacian. Its normal part, if it has one, is kept."""
-    return Repair(
-        "another vector Laplacian",
-        words,
-        lambda trial: trial.answer + trial.truth - _of_each_field(other, trial.sample, trial.case),
-    )
+    """Give the repair of an answer whose tangential part estimates another Laplacian."""
+
+    def undo(trial: Trial) -> Array:
+        tangential = trial.answer @ trial.case.manifold.projector(trial.sample)
+        return np.asarray(tangential + trial.truth - _of_each_field(other, trial.sample, trial.case))
+
+    return Repair("another operator", words, undo)
 
 
 def _of_each_field(operator: Operator, sample: Sample, case: Case) -> Array:

@@ -92,9 +92,12 @@ def applied(
 
 
 def _tangential(vectors: Array, points: Array, fitted: Evaluation) -> Array:
-    """Project each vector on its fitted tangent space. Where there is none it stays, and so spoils no neighbour."""
-    column = points[:, :1]
+    """Project each vector on the fitted tangent space. Where there is no fit it stays, and so spoils no neighbour.
+
+    The derivatives of the position span that space to the fit's full order, which uncorrected frames do not.
+    """
+    samples = Targets.samples(points, points)
     with silenced():  # the points that are asked for are reported later
-        (frames,) = fitted.collect(lambda found: [found.frames], column, Targets.samples(points, column), 0)
-    projected = (frames.mT @ (frames @ vectors[..., None]))[..., 0]
+        (spans,) = fitted.collect(lambda found: [found.frame_gradient], points, samples, slice(None))
+    projected = (spans @ np.linalg.solve(spans.mT @ spans, spans.mT @ vectors[..., None]))[..., 0]
     return np.where(np.isnan(projected), vectors, projected)
