@@ -10,6 +10,7 @@ PLANE_NEIGHBORS = 16  # as in the README of point-cloud-utils, which has no defa
 MEASURE_RADIUS = 0.1  # of the shape's size; the least that trimesh's example takes on its unit sphere
 PATH_NEIGHBORS = 50  # as in the example of graphlearning's `dijkstra`
 EMBEDDING_NEIGHBORS = 10  # as in scikit-learn's example on a sphere; its default of N/10 never shrinks
+OPERATOR_NEIGHBORS = 20  # as in the README of pcdiff
 EIGENVECTORS = 3  # the sphere's lowest eigenspace above the constant
 
 
@@ -165,6 +166,16 @@ def igl_cotangent(points, faces):
     import igl
 
     return -igl.cotmatrix(points, faces), igl.massmatrix(points, faces)
+
+
+def pcdiff_divergence(points, vectors):
+    """Give the divergence of the vectors' components in pcdiff's own bases, which its matrix takes point by point."""
+    import pcdiff
+
+    edges = pcdiff.knn_graph(points, OPERATOR_NEIGHBORS)
+    normals, *bases = pcdiff.estimate_basis(points, edges)
+    _, divergence = pcdiff.build_grad_div(points, normals, *bases, edges)
+    return divergence @ np.column_stack([np.vecdot(vectors, basis) for basis in bases]).ravel()
 
 
 def sklearn_embedding(points):

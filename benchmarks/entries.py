@@ -362,6 +362,17 @@ EIGENVECTORS = [
         "an embedding, from a kernel of automatic width; its own sphere example sets that by hand",
     ),
 ]
+DIVERGENCE = [
+    Entry(
+        "pcdiff-divergence",
+        "pcdiff",
+        "divergence",
+        adapters.pcdiff_divergence,
+        TO_32K,
+        "`build_grad_div`",
+        "a quadratic fit on its README's 20 neighbours, as in the DeltaConv network",
+    ),
+]
 TABLES = {
     "Normals": NORMALS,
     "Curvature": CURVATURE,
@@ -369,6 +380,7 @@ TABLES = {
     "Dimension": DIMENSION,
     "Laplacian": LAPLACIAN,
     "Eigenvectors": EIGENVECTORS,
+    "Divergence": DIVERGENCE,
 }
 ENTRIES = {entry.name: entry for entries in TABLES.values() for entry in entries}
 

@@ -24,6 +24,9 @@ def converge(
     function: Annotated[
         str | None, Option(help=f"A formula in x, y, z or x1..xD; {_FUNCTION} by default.")
     ] = None,
+    field: Annotated[
+        str | None, Option(help="A vector field's components, as in --field='-y, x, z**2'. It is projected.")
+    ] = None,
     quantity: Annotated[str, Option(help=f"energy, spectrum, {flags.QUANTITIES}")] = "laplacian",
     modes: Annotated[int | None, Option(help=f"How many the spectrum has; {_MODES} by default.")] = None,
     density: flags.Density = None,
@@ -74,8 +77,8 @@ def converge(
 
     shape = shape_named(manifold, dim)
     asked = None if quantity == "spectrum" else options.quantity(quantity)
-    if asked is None and (function or (norm, where) != ("l2", "all")):
-        raise InputError("--function, --norm and --where do not apply to a spectrum")
+    if asked is None and (function or field or (norm, where) != ("l2", "all")):
+        raise InputError("--function, --field, --norm and --where do not apply to a spectrum")
     if (asked is not None or widths) and (modes is not None or boundary is not None):
         raise InputError("--modes and --boundary apply only to --quantity spectrum, without --widths")
     if (vary and not widths) or (widths and norm != "l2"):
@@ -106,6 +109,7 @@ def converge(
         options.schedule(noise, "--noise"),
         outliers,
         functions=[] if function is None else [function],
+        fields=[] if field is None else [field],
         value_noise=options.schedule(value_noise, "--value-noise"),
         noise_direction=options.direction(noise_direction),
         stretch=stretch,

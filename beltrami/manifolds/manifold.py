@@ -28,6 +28,7 @@ from beltrami.manifolds.sampling import meshes, rejection
 from beltrami.manifolds.sampling.boundary import with_boundary_points, with_conormals
 from beltrami.manifolds.sampling.noise import Direction, with_noise, with_outliers
 from beltrami.manifolds.sampling.scan_lines import scan_lines
+from beltrami.manifolds.vector_field import VectorField, field_on
 
 MAX_DIM = 100
 MAX_MODES = 2000
@@ -54,6 +55,10 @@ class Manifold(Domain):
         names = coordinate_names(self.symbols)
         names |= {symbol.name: symbol for symbol in self.calculus.coordinates}
         return _function(self, parse(formula, names))
+
+    def field(self, *components: Formula) -> VectorField[Manifold]:
+        """The tangential part of the field with these D components, which may be one list, or text with commas."""
+        return field_on(self, components)
 
     @property
     def boundary(self) -> Function[Manifold] | None:

@@ -29,6 +29,7 @@ from beltrami.convergence.studies.study import adapter_for, case_for
 from beltrami.convergence.validation.validate import validate
 from beltrami.manifolds.function import Function
 from beltrami.manifolds.manifold import Manifold
+from beltrami.manifolds.vector_field import VectorField
 from beltrami.testing import discards
 
 QUICK: dict[str, Any] = {"sizes": (500, 2000, 8000), "spectral": False, "rng": 0}
@@ -76,7 +77,7 @@ def assert_converges(
 
 def assert_consistent(
     estimator: Any,
-    function: Function | Manifold | Case,
+    function: Function | VectorField | Manifold | Case,
     density: Formula = None,
     expected: Limit | None = _LAPLACE_BELTRAMI,
     *,
@@ -114,7 +115,7 @@ def assert_consistent(
     standard = request.standard(asked, tolerance, _LOOSER * asked.tolerance)
     adapter = replace(adapter, time_limit=_TIME_LIMIT)
     claim = f"{adapter.name} tends to {adapter.quantity.target(case)} on {case}"
-    claim += "".join(f", f = {each}" for each in case.functions)
+    claim += "".join(f", f = {each}" for each in (*case.functions, *case.fields))
     seed = seeds.root_seed(rng)
     kind = f"{type(case.manifold).__name__} of dimension {case.manifold.dim}"
     finding = discards.decided(claim, kind, lambda: consistent_on(case, adapter, standard, most, seed))

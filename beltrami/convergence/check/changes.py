@@ -15,7 +15,7 @@ DIM = 2  # of every cloud that a law is tried on
 _FAR = 10_000  # an offset that costs double precision nothing, and single precision over half its digits
 _SURVEY = 1e7  # metres, which a northing reaches. Double precision keeps nine digits there, and a square none
 _REPEATED = 0.02  # of the points
-_ROW_NUMBERS = ("source", "faces")  # every other input has a row for each point
+_ROW_NUMBERS = ("source", "faces")  # every other array has a row for each point
 
 
 class Base(NamedTuple):
@@ -114,5 +114,6 @@ def rotation_of(seed: int) -> Array:
 def _taken(inputs: Inputs, rows: Indices, new_numbers: Indices) -> Inputs:
     """Give the inputs of the cloud that is made of these rows."""
     return {
-        name: new_numbers[given] if name in _ROW_NUMBERS else given[rows] for name, given in inputs.items()
+        name: new_numbers[given] if name in _ROW_NUMBERS else given[rows] if np.ndim(given) else given
+        for name, given in inputs.items()
     }

@@ -29,7 +29,7 @@ from beltrami.manifolds.sample import Sample
 _ON_THE_BOUNDARY = ("boundary", "conormals")
 # A parameter of this name gets them, wherever it stands.
 _EXTRAS = ("normals", "faces", *_ON_THE_BOUNDARY, *BOUNDARY_CONDITIONS)
-_ARGUMENTS = ("values", "source")  # that a program can have a placeholder for
+_ARGUMENTS = ("values", "vectors", "source")  # that a program can have a placeholder for
 _SAME_ANSWER = 1e-5  # relative; a fast sum may take another route for several functions than for one
 
 
@@ -214,7 +214,8 @@ class Adapter:
                 fit = replace(fit, size=len(rows))
             fit = replace(fit, call=functools.partial(self._call, method, offered), model=model)
         if self.gives_matrix:
-            matrix, mass = as_matrix(fit.call(), len(points), rows_a_point)
+            columns_a_point = points.shape[1] if self.quantity.takes_fields else 1
+            matrix, mass = as_matrix(fit.call(), len(points), rows_a_point, columns_a_point)
             fit = replace(fit, matrix=matrix, mass=mass)
         return fit
 

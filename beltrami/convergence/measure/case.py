@@ -16,6 +16,7 @@ from beltrami.manifolds.function import Function
 from beltrami.manifolds.manifold import Manifold
 from beltrami.manifolds.sample import Sample
 from beltrami.manifolds.shapes.polyhedron import RANGE_SCAN, Polyhedron
+from beltrami.manifolds.vector_field import VectorField
 
 DIRICHLET, NEUMANN = BOUNDARY_CONDITIONS = ("dirichlet", "neumann")
 
@@ -34,6 +35,7 @@ class Case:
         noise: The deviation of Gaussian noise on the points: a number, or any function of N.
         outliers: The share of the points that lie anywhere about the shape. They are not scored.
         functions: The test functions of a derivative. By default, a slow wave and a faster one.
+        fields: The test fields of a divergence or a vector Laplacian. By default, one made of each wave.
         value_noise: Noise on their values, as ``noise`` is on the points.
         noise_direction: "isotropic", "normal", or a viewpoint for noise along the line of sight.
         stretch: How much farther apart scan lines are than their points, or how long a mesh's triangles are.
@@ -52,6 +54,7 @@ class Case:
     outliers: float = 0
     _: KW_ONLY
     functions: Sequence[Formula] = ()
+    fields: Sequence[Formula] = ()
     value_noise: float | OfSize = 0
     noise_direction: str | Sequence[float] = "isotropic"
     stretch: float | None = None
@@ -67,9 +70,11 @@ class Case:
             raise InputError(f"a case needs a manifold, such as Sphere(); got {self.manifold!r:.80}")
         if self.mesh and (self.outliers or self.sampling != "independent"):
             raise InputError("a mesh places its own vertices, so sampling= and outliers= do not apply to it")
-        if not isinstance(self.functions, list | tuple):
-            raise InputError(f"functions must be a list of formulas; got {self.functions!r:.80}")
+        for name in ("functions", "fields"):
+            if not isinstance(given := getattr(self, name), list | tuple):
+                raise InputError(f"{name} must be a list of formulas; got {given!r:.80}")
         object.__setattr__(self, "functions", tuple(map(self.manifold.function, self.functions)))
+        object.__setattr__(self, "fields", tuple(map(self.manifold.field, self.fields)))
         is_range_scan = self.sampling == RANGE_SCAN or self.viewpoint is not None
         if is_range_scan and not isinstance(self.manifold, Polyhedron):
             raise InputError(
@@ -142,10 +147,17 @@ class Case:
         waves = [f"sin({first} + 1) + cos({last})", f"sin(2*{first}) * cos(2*{last} + 1)"]
         return [self.manifold.function(formula) for formula in self.functions or waves]
 
+    @cached_property
+    def test_fields(self) -> list[VectorField]:
+        """The ``fields``, or else each test function times the sum of the first and the last axis."""
+        width = self.manifold.ambient_dim
+        waves = ([f if axis in (0, width - 1) else 0 for axis in range(width)] for f in self.test_functions)
+        return [self.manifold.field(components) for components in self.fields or waves]
+
     @property
     def has_slow_and_fast_functions(self) -> bool:
         """Whether the second half of the test functions varies faster than the first, which shows a bandwidth."""
-        return not self.functions
+        return not (self.functions or self.fields)
 
     @cached_property
     def is_random(self) -> bool:
@@ -172,7 +184,7 @@ class Case:
     @property
     def conditions(self) -> dict[str, str]:
         """The settings of the sampling that are not at their defaults, in words."""
-        apart = ("manifold", "density", "functions", "name")
+        apart = ("manifold", "density", "functions", "fields", "name")
         changed = [part.name for part in fields(self) if getattr(self, part.name) != part.default]
         return {name: _in_words(getattr(self, name)) for name in changed if name not in apart}
 

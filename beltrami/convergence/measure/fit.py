@@ -52,7 +52,9 @@ class Fit:
         return answer.reshape(shape)
 
 
-def as_matrix(result: Any, size: int, rows_a_point: int) -> tuple[Any, Array | None]:
+def as_matrix(
+    result: Any, size: int, rows_a_point: int, columns_a_point: int = 1
+) -> tuple[Any, Array | None]:
     """Give a matrix, an operator or a pair (S, M) as one operator, and the masses if it has any."""
     is_pair = isinstance(result, tuple | list) and len(result) == 2
     matrix = result[0] if is_pair else result
@@ -60,18 +62,19 @@ def as_matrix(result: Any, size: int, rows_a_point: int) -> tuple[Any, Array | N
         matrix = sparse.csr_array(matrix)
     elif not isinstance(matrix, LinearOperator):
         matrix = checks.as_real(matrix, "the estimator's matrix")
-    _require_shape(matrix, "a matrix", (size * rows_a_point, size))
+    _require_shape(matrix, "a matrix", (size * rows_a_point, size * columns_a_point))
     if not is_pair:
         return matrix, None
     weights = sparse.diags_array(result[1], dtype=float) if np.ndim(result[1]) == 1 else result[1]
-    _require_shape(weights, "a mass matrix", matrix.shape)
+    _require_shape(weights, "a mass matrix", (matrix.shape[0],) * 2)
     weights = sparse.csc_array(weights, dtype=float)
-    mass = weights.sum(axis=1)
+    sums = weights.sum(axis=1)
+    mass = sums.reshape(size, -1).mean(axis=1)
     if np.mean(mass == 0) > _LEFT_OUT:
         raise Failure(Trouble.DECLINED, f"left {np.mean(mass == 0):.0%} of the points out of its mass matrix")
     if weights.count_nonzero() > np.count_nonzero(weights.diagonal()):
         return Pencil(-matrix, weights), mass
-    inverse = sparse.diags_array(-1 / mass)
+    inverse = sparse.diags_array(-1 / sums)
     return (aslinearoperator(inverse) if isinstance(matrix, LinearOperator) else inverse) @ matrix, mass
 
 

@@ -70,7 +70,8 @@ class EstimatorProbe:
         sample = case.draw(size, rng)
         inputs = self.adapter.inputs(sample, case, rng)
         rows = self.scoring.rows(quantity, case, sample, rng)
-        tuning = inputs["values"].squeeze() if case.value_noise else None
+        noisy = "vectors" if quantity.takes_fields else "values"
+        tuning = inputs[noisy].reshape(len(sample), -1).squeeze() if case.value_noise else None
         pose = None
         if self.is_posed:
             pose = Pose.random(case.manifold.ambient_dim, case.units * case.length, rng)

@@ -28,10 +28,10 @@ from beltrami.io.text import read_text
 class Program(External):
     """A command line, which is split into words and run without a shell.
 
-    ``{points}``, ``{values}``, ``{normals}`` and ``{faces}`` stand for CSV files with no header, and ``{source}``
-    for a row number. Rows count from 0. The program writes a row for each point to ``{output}``, or prints them.
-    With no ``{points}``, the points, what else the quantity takes, and the output are added in that order.
-    For a derivative, a program with ``{points}`` but no ``{values}`` gives its matrix in the Matrix Market format.
+    ``{points}``, ``{values}``, ``{vectors}``, ``{normals}`` and ``{faces}`` stand for CSV files with no header, and
+    ``{source}`` for a row number. Rows count from 0. The program writes a row for each point to ``{output}``, or
+    prints them. With no ``{points}``, the points, what else the quantity takes, and the output are added in that order.
+    For a derivative, a program with ``{points}`` but no values or vectors gives its matrix in the Matrix Market format.
     """
 
     command: str
@@ -56,7 +56,7 @@ class Program(External):
 
     @property
     def takes_values(self) -> bool:
-        return self.takes("values") or not self.takes("points")
+        return self.takes("values") or self.takes("vectors") or not self.takes("points")
 
     def traces(self) -> object:
         """Give the working folder, and the contents of the program and of every file that the command names."""

@@ -96,6 +96,7 @@ class Quantity(ABC):
             ``case.functions``. A quantity that has no use for one sets this to False, and then refuses it.
         takes_functions: The estimator gets the functions' values, and its answer has an axis for the functions.
         takes_batches: An estimator that can is then given several functions at once.
+        takes_fields: It gets the vectors of the case's test fields instead, and its answer has an axis for those.
         convergence_modes: Those in which a check judges it.
         advice: The ``laws`` whose breach fails no check unless they are named.
         limit: What a weighted operator tends to, for a quantity that takes ``expected=``.
@@ -117,6 +118,7 @@ class Quantity(ABC):
     reads_functions: ClassVar[bool] = True
     takes_functions: ClassVar[bool] = False
     takes_batches: ClassVar[bool] = True
+    takes_fields: ClassVar[bool] = False
     has_matrix: ClassVar[bool] = False
     is_pointwise: ClassVar[bool] = True
     is_a_span: ClassVar[bool] = False  # any number of columns may stand for the truth's
@@ -143,6 +145,23 @@ class Quantity(ABC):
     def truth_at(self, sample: Sample, case: Case, rows: Indices | slice) -> Array:
         """Give the exact values at some rows."""
         return np.asarray(self.truth(sample, case))[rows]
+
+    def tested_on(self, case: Case) -> str:
+        """Name the test functions or fields, or refuse a case that gives any for which the quantity has no use."""
+        if case.fields and not self.takes_fields:
+            raise InputError(
+                f"the {self.title} is not taken of a vector field, as 'divergence', 'bochner-laplacian' and "
+                "'hodge-laplacian' are"
+            )
+        if self.takes_fields and case.functions:
+            raise InputError(
+                f"the {self.title} is taken of a vector field: use manifold.field, fields= or --field"
+            )
+        if self.takes_fields:
+            return "; ".join(map(str, case.test_fields))
+        if (case.value_noise and not self.takes_functions) or (case.functions and not self.reads_functions):
+            raise InputError(f"functions= and value_noise= do not apply to the {self.title}")
+        return "; ".join(map(str, case.test_functions if self.takes_functions else case.functions))
 
     def inputs(self, sample: Sample, case: Case, rng: np.random.Generator) -> Inputs:
         """Give what the estimator gets besides the points."""

@@ -47,14 +47,12 @@ class Scoring:
             )
         if self.where == "boundary" and np.isinf(case.manifold.boundary_distance(case.probe)).all():
             raise InputError(f"{case.manifold} has no boundary, so where='boundary' does not apply")
-        if (case.value_noise and not quantity.takes_functions) or (
-            case.functions and not quantity.reads_functions
-        ):
-            raise InputError(f"functions= and value_noise= do not apply to the {quantity.title}")
+        quantity.tested_on(case)
         rng = np.random.default_rng(0)
         rows = self.rows(quantity, case, case.probe, rng)
         truth = quantity.truth_at(case.probe, case, slice(None) if rows is None else rows)
-        magnitude = float(np.abs(quantity.inputs(case.probe, case, rng).get("values", 1)).max())
+        name = "vectors" if quantity.takes_fields else "values"
+        magnitude = float(np.abs(quantity.inputs(case.probe, case, rng).get(name, 1)).max())
         return rms(lengths(truth)) <= _ZERO * magnitude * quantity.unit(case.length, case.manifold.dim)
 
     def rows(

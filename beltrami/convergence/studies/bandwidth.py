@@ -32,6 +32,7 @@ from beltrami.convergence.studies.study import adapter_for, case_for, described,
 from beltrami.manifolds.function import Function
 from beltrami.manifolds.manifold import Manifold
 from beltrami.manifolds.sample import Sample
+from beltrami.manifolds.vector_field import VectorField
 
 _FEWEST_WIDTHS = 3  # that can show a U
 # Of the points. A width that leaves out more cannot be the best, since it skips the hard ones.
@@ -42,7 +43,7 @@ _NO_RATE = Rate(math.nan, math.nan, math.nan)
 
 def bandwidth_study(
     estimator: Callable[[Any], Any],
-    function: Function | Manifold | Case,
+    function: Function | VectorField | Manifold | Case,
     widths: Sequence[float],
     sizes: Sequence[int] = (1000, 4000, 16000),
     *,
@@ -80,7 +81,6 @@ def bandwidth_study(
     is_spectral = quantity == "spectrum"
     asked = Spectrum() if is_spectral else quantities.named(quantity)
     case = case_for(function, asked, density=density, sampling=sampling, noise=noise, value_noise=value_noise)
-    has_functions = asked.takes_functions and not is_spectral
     runner = runner or Runner()
     adapt: Callable[..., Adapter] = spectral_adapter if is_spectral else adapter_for
     # With a time limit, though an endless one, a failure is recorded and does not end the study.
@@ -104,7 +104,7 @@ def bandwidth_study(
     return BandwidthStudy(
         **_summary(grid, steps, tried, case.is_random),
         **described(replace(adapters[0], estimator=_named(estimator, adapters[0])), case, scoring, seed),
-        function="; ".join(map(str, case.test_functions)) if has_functions else "",
+        function="" if is_spectral else asked.tested_on(case),
         quantity="spectrum" if is_spectral else asked.name,
     )
 

@@ -30,13 +30,14 @@ from beltrami.convergence.studies.result import Study, StudyStatus
 from beltrami.manifolds.function import Function
 from beltrami.manifolds.manifold import Manifold
 from beltrami.manifolds.sample import Sample
+from beltrami.manifolds.vector_field import VectorField
 
 _BYTES_A_COORDINATE = 60  # for the sample, its copies and the truth, before the estimator takes any
 
 
 def study(
     estimator: Any,
-    function: Function | Manifold | Case,
+    function: Function | VectorField | Manifold | Case,
     quantity: str | Quantity = "laplacian",
     sizes: Sequence[int] = (1000, 4000, 16000),
     *,
@@ -57,7 +58,7 @@ def study(
 
     Args:
         estimator: A function, a matrix, a pair, an object or a ``Program``, as for ``check``.
-        function: A test function from ``manifold.function``, a manifold, or a ``Case``.
+        function: What ``manifold.function`` or ``manifold.field`` gave, a manifold, or a ``Case``.
         quantity: A name, such as "laplacian", "normals" or "mean-curvature", or your own ``Quantity``.
         replicates: Independent clouds at each size: one count, or one a size.
         density: With ``sampling``, ``noise`` and ``value_noise``, as in a ``Case``, where none is given.
@@ -82,15 +83,18 @@ def study(
         notes.append(f"the function {function} plays no part in the {asked.title}; only its manifold does")
     if scoring.most is not None and asked.is_pointwise and max(sizes) > scoring.most:
         notes.append(f"at most {scoring.most:,} random points of a cloud are scored")
-    words = "; ".join(map(str, case.test_functions if asked.takes_functions else case.functions))
+    words = asked.tested_on(case)
     details = {name: curve.means for name, curve in by_metric.items() if name not in list(Metric)}
     setting |= {"function": words, "quantity": asked.name, "expected_slope": slope, "details": details}
     return summarised(by_metric[Metric.ERROR], by_metric[Metric.LARGEST], notes, setting)
 
 
-def case_for(function: Function | Manifold | Case, quantity: Quantity, **settings: Any) -> Case:
+def case_for(function: Function | VectorField | Manifold | Case, quantity: Quantity, **settings: Any) -> Case:
     """Make the case that a study's second argument and its settings describe."""
-    functions = [function] if isinstance(function, Function) and quantity.reads_functions else []
+    if isinstance(function, VectorField):
+        return Case(function.manifold, fields=[function], **settings)
+    is_passed_on = quantity.reads_functions or quantity.takes_fields  # the latter, to be refused
+    functions = [function] if isinstance(function, Function) and is_passed_on else []
     source = function.manifold if isinstance(function, Function) else function
     return as_case(source, functions=functions, **settings)
 

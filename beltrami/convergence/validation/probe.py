@@ -52,7 +52,8 @@ class RequirementProbe:
     @property
     def description(self) -> str:
         """The shape, its sampling and its functions, whatever the case's name is."""
-        return ", ".join([str(replace(self.case, name="")), *(f"f = {each}" for each in self.case.functions)])
+        tested = (*self.case.functions, *self.case.fields)
+        return ", ".join([str(replace(self.case, name="")), *(f"f = {each}" for each in tested)])
 
     def with_noise(self, noise: float) -> Self:
         """Give a probe of the requirement alone, on the same clouds with another noise."""

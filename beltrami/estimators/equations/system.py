@@ -22,7 +22,7 @@ class Pencil(LinearOperator):  # type: ignore[misc]
     """The operator M⁻¹A, which keeps its two matrices, so that a solver needs neither M⁻¹ nor the product."""
 
     def __init__(self, matrix: Any, mass: sparse.csc_array) -> None:
-        super().__init__(float, mass.shape)
+        super().__init__(float, matrix.shape)
         self.matrix = matrix
         self.mass = mass
         self._divide = splu(mass).solve

@@ -17,7 +17,7 @@ from beltrami._core.schedule import OfSize, as_count, as_schedule, exponent_of, 
 from beltrami.estimators.body import Body
 from beltrami.estimators.equations.boundary_values import as_conormals, solved
 from beltrami.estimators.estimator import Laplacian, all_or_nothing
-from beltrami.estimators.local import choice
+from beltrami.estimators.local import choice, vector_fields
 from beltrami.estimators.local.boundary import constrained, tied
 from beltrami.estimators.local.curvature import Curvature, geometry, turned
 from beltrami.estimators.local.derivatives import Derivatives
@@ -34,7 +34,7 @@ from beltrami.estimators.targets import Targets
 
 MAX_DEGREE = 6
 MAX_TERMS = 2000
-_FIRST_DERIVATIVES = ("gradient", "normals", "tangents")  # all else that a fit gives takes two
+_FIRST_DERIVATIVES = ("gradient", "divergence", "normals", "tangents")  # all else that a fit gives takes two
 
 
 @dataclass(eq=False, repr=False)
@@ -179,6 +179,18 @@ class LocalPolynomial(Laplacian):
     ) -> Array:
         """Δf, (k,). The arguments are those of ``derivatives``."""
         return self._collect(["laplacian"], values, at, at_values)[0]
+
+    def divergence(self, vectors: ArrayLike, at: ArrayLike | None = None) -> Array:
+        """div X, (k,), for the tangential part X of ambient vectors, (N, D). ``at`` is row numbers or new points."""
+        return vector_fields.applied(vector_fields.divergence, self._cloud(), self._evaluation, vectors, at)
+
+    def bochner_laplacian(self, vectors: ArrayLike, at: ArrayLike | None = None) -> Array:
+        """The trace of X's second covariant derivative, (k, D). The arguments are those of ``divergence``."""
+        return vector_fields.applied(vector_fields.bochner, self._cloud(), self._evaluation, vectors, at)
+
+    def hodge_laplacian(self, vectors: ArrayLike, at: ArrayLike | None = None) -> Array:
+        """-(dδ + δd) X, (k, D), which has the sign of div grad. The arguments are those of ``divergence``."""
+        return vector_fields.applied(vector_fields.hodge, self._cloud(), self._evaluation, vectors, at)
 
     def predict(self, values: ArrayLike, at: ArrayLike | None = None) -> Array:
         """f at new points, (k, D), to order degree + 1. At samples it is smoothed if the fit has an intercept."""

@@ -204,7 +204,7 @@ def _on_a_flat_shape(given: Complaint) -> Outcome:
     )
     if (
         flat is None
-        or not flat.adapter.quantity.takes_functions
+        or not (flat.adapter.quantity.takes_functions or flat.adapter.quantity.takes_fields)
         or not all(case.is_curved for case in given.cases)
     ):
         return None
