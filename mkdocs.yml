@@ -17,8 +17,8 @@ plugins:
           options: {show_source: false, show_root_heading: true, inherited_members: true, show_if_no_docstring: false}
 nav:
   - index.md
-  - Guides: [property-tests.md, rate-plot.md, validating.md]
+  - Guides: [property-tests.md, rate-plot.md, validating.md, solving.md]
   - Topics:
-      [quantities.md, manifolds.md, estimators.md, studies.md, theory.md, requirements.md, check.md, ci.md, audit.md, files.md,
+      [quantities.md, manifolds.md, estimators.md, equations.md, studies.md, theory.md, requirements.md, check.md, ci.md, audit.md, files.md,
        verdicts.md, lipschitz.md]
   - Reference: [methods.md, limits.md, benchmarks.md, reference.md, architecture.md]

@@ -386,6 +386,11 @@ ENTRIES = {entry.name: entry for entries in TABLES.values() for entry in entries
 
 # What the source of each row that fails or levels off shows. The causes in the tables are symptoms of these.
 SOURCES = {
+    ("pcdiff-divergence",): (
+        "It converges on shapes of unit size, up to the sizes tried. It breaks the law `no-epsilon`, which pcdiff does "
+        "not promise. Its documented default `regularizer=1e-8` is absolute, so shrinking a torus of 4,000 points "
+        "1,000 times raises the error from 9.9% to 46%. With `regularizer=0` it stays at 9.9%."
+    ),
     (
         "open3d-normals",
     ): "It converges, but forms each covariance as E[x²] - E[x]² on raw coordinates, which loses "

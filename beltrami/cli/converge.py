@@ -63,7 +63,9 @@ def converge(
     units: Annotated[float, Option(help="The estimator sees every length multiplied by this.")] = 1,
     widths: flags.Widths = None,
     vary: flags.Vary = None,
-    boundary: Annotated[str | None, Option(help="A spectrum's condition: neumann or dirichlet.")] = None,
+    boundary: Annotated[
+        str | None, Option(help="The condition of a spectrum or an equation: neumann or dirichlet.")
+    ] = None,
     theory: Annotated[bool, Option("--theory", help="Show theory's prediction beside the errors.")] = False,
     save: Annotated[
         list[Path] | None, Option(help="Save a .csv or .tex table, or .json; may repeat.")
@@ -79,8 +81,10 @@ def converge(
     asked = None if quantity == "spectrum" else options.quantity(quantity)
     if asked is None and (function or field or (norm, where) != ("l2", "all")):
         raise InputError("--function, --field, --norm and --where do not apply to a spectrum")
-    if (asked is not None or widths) and (modes is not None or boundary is not None):
-        raise InputError("--modes and --boundary apply only to --quantity spectrum, without --widths")
+    if (asked is not None or widths) and modes is not None:
+        raise InputError("--modes applies only to --quantity spectrum, without --widths")
+    if asked is None and widths and boundary:
+        raise InputError("--boundary does not apply to a spectrum with --widths")
     if (vary and not widths) or (widths and norm != "l2"):
         raise InputError("--vary goes with --widths, which splits the L2 error and takes no other --norm")
     if function is None and asked is not None and asked.takes_functions:
@@ -115,6 +119,7 @@ def converge(
         stretch=stretch,
         mesh=mesh,
         units=units,
+        boundary=False if asked is None else boundary or False,
     )
     shared: dict[str, Any] = {"sizes": options.sizes(sizes), "replicates": replicates, "rng": seed}
     shared |= {"expected": options.limit(expected), "form": form}
@@ -124,7 +129,7 @@ def converge(
         files.writable_folder(path.parent)
     prediction = None
     if theory:
-        is_predicted = asked is not None and asked.is_pointwise and is_weighted
+        is_predicted = asked is not None and asked.name == "laplacian"
         if not is_predicted or widths or case.conditions or expected or (norm, where) != ("l2", "all"):
             raise InputError(
                 "--theory predicts a Laplacian's L2 error at one width, on clean independent samples"

@@ -36,7 +36,11 @@ class Pose(NamedTuple):
 
 def rotated(inputs: Inputs, rotation: Array) -> Inputs:
     """Give the inputs that a rotation changes."""
-    return {name: inputs[name] @ rotation for name in ("points", "normals", "conormals", "vectors") if name in inputs}
+    return {
+        name: inputs[name] @ rotation
+        for name in ("points", "normals", "conormals", "vectors")
+        if name in inputs
+    }
 
 
 def turned(quantity: Quantity, answer: Array, rotation: Array) -> Array:

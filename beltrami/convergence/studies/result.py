@@ -25,6 +25,7 @@ ALL_POINTS = "at all points"
 class StudyStatus(StrEnum):
     COMPLETE = "complete"
     INCOMPLETE = "some points had no estimate and are left out, or some modes were spurious"
+    UNSOLVED = "on some clouds the equation had no solution, so their sizes have no error"
     AT_FLOOR = "the errors are at the rounding floor, so the rate means nothing"
 
 

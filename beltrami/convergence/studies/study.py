@@ -203,7 +203,9 @@ def summarised(error: Curve, largest: Curve, notes: list[str], setting: Mapping[
     status = StudyStatus.AT_FLOOR if error.means.min() < ROUNDING_FLOOR else StudyStatus.COMPLETE
     status = StudyStatus.INCOMPLETE if error.missing.any() else status
     setting = dict(setting)
-    notes = [*setting.pop("unsolved"), *notes]
+    if unsolved := setting.pop("unsolved"):
+        status = StudyStatus.UNSOLVED
+    notes = [*unsolved, *notes]
     return Study(
         sizes=[int(size) for size in error.x],
         errors=error.means,
