@@ -14,6 +14,7 @@ from beltrami._core import checks
 from beltrami._core.arrays import Array
 from beltrami._core.errors import InputError
 from beltrami._core.limit import Limit
+from beltrami.estimators.parameters import Parameters
 from beltrami.estimators.spectra.spectrum import Spectrum
 from beltrami.estimators.targets import Targets
 
@@ -36,7 +37,7 @@ def all_or_nothing(fit: Fit) -> Fit:
 
 
 @dataclass(eq=False, repr=False)
-class Estimator:
+class Estimator(Parameters):
     """Settings are dataclass fields. ``fit`` adds attributes that end in an underscore."""
 
     def __repr__(self) -> str:
@@ -46,7 +47,16 @@ class Estimator:
 
     def unfitted(self) -> Self:
         """Give an estimator with the same settings and no points."""
-        return replace(self)
+        settings = self.get_params(deep=False).items()
+        return replace(
+            self, **{name: part.unfitted() for name, part in settings if isinstance(part, Estimator)}
+        )
+
+    def __sklearn_tags__(self) -> Any:
+        """Tell scikit-learn that this estimator takes no target. Only scikit-learn calls it."""
+        from sklearn.utils import Tags, TargetTags
+
+        return Tags(estimator_type=None, target_tags=TargetTags(required=False))
 
     def _cloud(self) -> Array:
         points: Array | None = self.__dict__.get("points_")

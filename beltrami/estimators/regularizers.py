@@ -14,7 +14,7 @@ from scipy import sparse
 from beltrami._core import checks
 from beltrami._core.arrays import Array, Indices
 from beltrami._core.errors import InputError, warn
-from beltrami._core.schedule import OfSize, as_count, as_schedule
+from beltrami._core.schedule import OfSize, as_count, as_schedule, require_count
 from beltrami.estimators.body import Body
 from beltrami.estimators.estimator import Estimator, all_or_nothing
 from beltrami.estimators.local.stencils import monomials
@@ -39,6 +39,9 @@ class Regularizer(Estimator, ABC):
     neighbors: int | OfSize | None = None
     dim: int | None = None
 
+    def __post_init__(self) -> None:
+        require_count(self.neighbors, "neighbors")
+
     @abstractmethod
     def _local(self, coordinates: Array, radii: Array) -> Array:
         """The A_i, (n, k, k), from tangent coordinates (n, k, d) in the unit ball, with the centre first."""
@@ -48,6 +51,7 @@ class Regularizer(Estimator, ABC):
 
     @all_or_nothing
     def fit(self, points: ArrayLike) -> Self:
+        self.__post_init__()
         cloud = checks.as_points(points, at_least=3).copy()
         body = Body.of(cloud, self.dim)
         body.report("They are left out, and regress gives NaN there")
@@ -139,8 +143,15 @@ class GaussianRegularizer(Regularizer):
     sigma: float | OfSize | None = field(default=None, kw_only=True)
     ridge: float = field(default=1e-4, kw_only=True)
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        checks.integer(self.degree, "degree", at_least=0, at_most=6)
+        checks.positive(self.ridge, "ridge")
+        if self.sigma is not None:
+            as_schedule(self.sigma, "sigma")
+
     def _degree(self) -> int:
-        return checks.integer(self.degree, "degree", at_least=0, at_most=6)
+        return int(self.degree)
 
     @all_or_nothing
     def fit(self, points: ArrayLike) -> Self:
@@ -149,13 +160,11 @@ class GaussianRegularizer(Regularizer):
         return super().fit(points)
 
     def _local(self, coordinates: Array, radii: Array) -> Array:
-        rises, design = _rises(coordinates), monomials(coordinates, self.degree)
+        rises, design = _rises(coordinates), monomials(coordinates, self._degree())
         rest = rises - design @ np.linalg.pinv(design, rtol=1e-8) @ rises
         squares = np.sum((coordinates[:, :, None] - coordinates[:, None]) ** 2, axis=3)
         gram = np.exp(-squares * (1 if self._sigma is None else (radii[:, None, None] / self._sigma) ** 2))
-        whitened = np.linalg.solve(
-            np.linalg.cholesky(gram + checks.positive(self.ridge, "ridge") * np.eye(len(rises))), rest
-        )
+        whitened = np.linalg.solve(np.linalg.cholesky(gram + self.ridge * np.eye(len(rises))), rest)
         return np.asarray(whitened.mT @ whitened)
 
 

@@ -35,7 +35,7 @@ class Richardson(Stratified):
     def __post_init__(self) -> None:
         if not isinstance(self.estimator, KernelLaplacian):
             raise InputError(f"only a kernel Laplacian can be extrapolated in t; got {self.estimator!r}")
-        self.order = checks.integer(self.order, "order", at_least=2, at_most=4)
+        checks.integer(self.order, "order", at_least=2, at_most=4)
 
     @property
     def limit(self) -> Limit:
@@ -46,7 +46,7 @@ class Richardson(Stratified):
         self, points: ArrayLike, weights: ArrayLike | None = None, *, values: ArrayLike | None = None
     ) -> Self:
         self.__post_init__()
-        times = 2.0 ** np.arange(self.order)
+        times = 2.0 ** np.arange(int(self.order))
         self._shares = np.linalg.inv(np.vander(times, increasing=True))[0]  # the polynomial's value at t = 0
         first, body, self.sweep_ = self.estimator, None, None
         if first.t is None and first.alpha is None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from beltrami._core.arrays import Array, Indices
 from beltrami._core.errors import InputError
+from beltrami.estimators.parameters import Parameters
 from beltrami.lipschitz.problem import Problem
 
 Rows: TypeAlias = Indices | slice
@@ -33,7 +34,9 @@ class Learner(Protocol):
         """The present function, which later steps do not change. None if it has values at the points only."""
 
 
-class Model(ABC):
+class Model(Parameters, ABC):
+    """A family of functions. Its settings are checked when it is trained."""
+
     @abstractmethod
     def learner(self, points: Array, problem: Problem, rng: np.random.Generator) -> Learner: ...
 

@@ -34,17 +34,19 @@ class Basis(Model):
         return PlainLinearLearner(self._features(points), points, problem)
 
 
-@dataclass(frozen=True)
+@dataclass
 class LinearBasis(Basis):
     """Your own ``features``: a function from points as you gave them, (n, D), to an array (n, K)."""
 
     features: Callable[[Array], ArrayLike]
 
     def _features(self, points: Array) -> Predictor:
+        if not callable(self.features):
+            raise InputError(f"features must be a function of the points; got {self.features!r:.80}")
         return functools.partial(_checked, self.features)
 
 
-@dataclass(frozen=True)
+@dataclass
 class PolynomialBasis(Basis):
     degree: int = 5
 
@@ -57,7 +59,7 @@ class PolynomialBasis(Basis):
         return functools.partial(monomials, degree=degree)
 
 
-@dataclass(frozen=True)
+@dataclass
 class RadialBasis(Basis):
     """Gaussians about ``centers`` well-spread points, with a deviation of ``width`` times their spacing."""
 

@@ -11,7 +11,7 @@ from beltrami.lipschitz.models.learner import Adam, Learner, Model, PlainStep, P
 from beltrami.lipschitz.problem import Problem
 
 
-@dataclass(frozen=True)
+@dataclass
 class TanhNetwork(Model):
     """f(x) = tanh(x W + b) V + c, with ``width`` units."""
 

@@ -13,7 +13,7 @@ from beltrami.lipschitz.models.learner import MOMENTA, Learner, Model, Rows
 from beltrami.lipschitz.problem import Problem
 
 
-@dataclass(frozen=True)
+@dataclass
 class TorchModule(Model):
     """A copy is trained, in evaluation mode: dropout or batch statistics would make it no function of a point."""
 
