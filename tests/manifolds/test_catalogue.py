@@ -108,8 +108,8 @@ def test_noise_moves_the_points_and_not_the_truth():
 
 
 def test_a_missing_geomstats_is_explained(monkeypatch, tmp_path):
-    (tmp_path / "geomstats.py").write_text("raise ImportError(\"cannot import name 'trapz' from 'numpy'\")")
+    (tmp_path / "geomstats.py").write_text("raise ImportError('no backend')")
     monkeypatch.delitem(sys.modules, "geomstats", raising=False)
     monkeypatch.syspath_prepend(tmp_path)
-    with pytest.raises(bt.MissingExtraError, match=r"NumPy 2.4 removed.*beltrami\[geomstats\]"):
+    with pytest.raises(bt.MissingExtraError, match=r"no backend.*beltrami\[geomstats\]"):
         bt.import_geomstats()

@@ -15,6 +15,7 @@ from beltrami.manifolds.calculus import Calculus
 from beltrami.manifolds.curvature import Curvature, cross, upper_side
 from beltrami.manifolds.function import Function
 from beltrami.manifolds.manifold import Manifold
+from beltrami.manifolds.shapes.geomstats_bridge import as_manifold
 from beltrami.manifolds.unit_cube.charts import Chart, PatchMap
 
 
@@ -30,6 +31,7 @@ class Embedded(Manifold):
     seed: int = 0
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "base", as_manifold(self.base))
         if not isinstance(self.base, Manifold):
             raise InputError(f"base must be a manifold; got {self.base!r}")
         width = checks.integer(self.ambient_dim, "ambient_dim", at_least=self.base.ambient_dim, at_most=2000)

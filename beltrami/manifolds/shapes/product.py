@@ -15,6 +15,7 @@ from beltrami._core.errors import InputError
 from beltrami.manifolds.calculus import Calculus
 from beltrami.manifolds.curvature import Curvature
 from beltrami.manifolds.manifold import Manifold
+from beltrami.manifolds.shapes.geomstats_spaces import factors_of, is_space
 from beltrami.manifolds.shapes.gluing import SEAM_POINTS
 from beltrami.manifolds.unit_cube import charts, quadrature
 from beltrami.manifolds.unit_cube.charts import Chart
@@ -30,6 +31,7 @@ class Product(Manifold):
     factors: tuple[Manifold, ...]
 
     def __init__(self, *factors: Manifold) -> None:
+        factors = tuple(part for factor in factors for part in _native(factor))
         if not factors or not all(isinstance(factor, Manifold) for factor in factors):
             raise InputError("a product takes manifolds, as in Product(Sphere(), Circle())")
         self.__dict__["factors"] = factors
@@ -183,6 +185,11 @@ class Product(Manifold):
 
     def __repr__(self) -> str:
         return f"Product({', '.join(map(repr, self.factors))})"
+
+
+def _native(factor: Manifold) -> list[Manifold]:
+    """Give the factors of a geomstats space, or else the factor itself."""
+    return [part.manifold for part in factors_of(factor)] if is_space(factor) else [factor]
 
 
 class _OfFactors(Curvature):
