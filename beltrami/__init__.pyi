@@ -76,6 +76,9 @@ from .manifolds.shapes.flat import Interval as Interval
 from .manifolds.shapes.flat_torus import FlatTorus as FlatTorus
 from .manifolds.shapes.geomstats_bridge import from_geomstats as from_geomstats
 from .manifolds.shapes.geomstats_bridge import import_geomstats as import_geomstats
+from .manifolds.shapes.geomstats_bridge import points_from_geomstats as points_from_geomstats
+from .manifolds.shapes.geomstats_bridge import points_to_geomstats as points_to_geomstats
+from .manifolds.shapes.grassmann import Grassmann as Grassmann
 from .manifolds.shapes.hemisphere import Hemisphere as Hemisphere
 from .manifolds.shapes.parametrized import Parametrized as Parametrized
 from .manifolds.shapes.polyhedron import Polyhedron as Polyhedron
@@ -83,6 +86,7 @@ from .manifolds.shapes.product import Product as Product
 from .manifolds.shapes.rotations import SpecialOrthogonal as SpecialOrthogonal
 from .manifolds.shapes.sphere import Circle as Circle
 from .manifolds.shapes.sphere import Sphere as Sphere
+from .manifolds.shapes.stiefel import Stiefel as Stiefel
 from .manifolds.shapes.swiss_roll import SwissRoll as SwissRoll
 from .manifolds.shapes.torus import Torus as Torus
 from .plotting.panel import Panel as Panel

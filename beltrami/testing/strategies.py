@@ -17,6 +17,7 @@ from beltrami.manifolds.sample import Sample
 from beltrami.manifolds.shapes.ellipsoid import Ellipsoid
 from beltrami.manifolds.shapes.flat import Disk, Interval
 from beltrami.manifolds.shapes.flat_torus import FlatTorus
+from beltrami.manifolds.shapes.geomstats_bridge import as_manifold
 from beltrami.manifolds.shapes.hemisphere import Hemisphere
 from beltrami.manifolds.shapes.rotations import SpecialOrthogonal
 from beltrami.manifolds.shapes.sphere import Circle, Sphere
@@ -61,7 +62,7 @@ def manifolds(
 def _drawn(manifold: AnyManifold) -> st.SearchStrategy[Manifold]:
     if manifold is None:
         return manifolds()
-    return st.just(manifold) if isinstance(manifold, Manifold) else manifold
+    return (manifold if isinstance(manifold, st.SearchStrategy) else st.just(manifold)).map(as_manifold)
 
 
 @st.composite

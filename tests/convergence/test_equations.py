@@ -96,8 +96,8 @@ def test_a_heat_solver_gets_the_start_the_forcing_and_the_time():
 BOUNDED = [
     (bt.Interval(2), "exp(x)"),
     (bt.Disk(), "exp(x)*cos(y) + x**2"),
-    (bt.Hemisphere(), "x*y + z"),
-    (bt.SwissRoll(), "sin(x/5) + y*z/100"),
+    (bt.Hemisphere(), "x*y + exp(z)"),
+    (bt.SwissRoll(height=7), "sin(x/5) + y*z/100"),
 ]
 
 
@@ -106,7 +106,7 @@ BOUNDED = [
 @pytest.mark.parametrize(("shape", "formula"), BOUNDED, ids=str)
 def test_a_local_fit_solves_with_any_boundary_data(shape, formula, boundary, quantity):
     case = bt.Case(shape, functions=[formula], boundary=boundary, units=2)
-    sizes = (100, 300) if shape.dim == 1 else (2000, 3000)
+    sizes = (100, 300) if shape.dim == 1 else (1000, 2500)
     assert bt.study(bt.LocalPolynomial(4), case, quantity, sizes, replicates=1, rng=0).errors[-1] < 1e-3
 
 
@@ -258,7 +258,7 @@ def test_finite_elements_pass_for_solutions_and_stability_and_fail_pointwise(tmp
     assert result.stability.time_step > 0
     result.save(tmp_path / "check.json")
     assert bt.Check.load(tmp_path / "check.json").stability.spectrum == result.stability.spectrum
-    assert len(result.panel("stability").series[0].x) > 500
+    assert len(result.panel("stability").series[0].x) == 500
 
 
 def test_stability_is_reported_always_and_binds_when_required():
@@ -285,8 +285,8 @@ def test_a_mode_that_takes_a_matrix_is_refused_without_one():
         bt.check(bt.LocalPolynomial(), "normals", require="stability")
 
 
-@pytest.mark.parametrize("quantity", ["poisson", "heat"])
+@pytest.mark.parametrize("quantity", ["poisson", pytest.param("heat", marks=pytest.mark.release)])
 def test_a_solution_can_be_checked_as_a_quantity(quantity):
-    settings = {"cases": [SPHERE], "sizes": (300, 600, 1200)}
+    settings = {"cases": [SPHERE], "sizes": (500, 1000, 2000)}
     assert bt.check(local, quantity, **settings).passed
     assert bt.check(lambda points: 2 * local(points), quantity, **settings).verdict == "refuted"

@@ -67,6 +67,8 @@ def spectra(adapter: Adapter, pointwise: Evidence, runner: Runner) -> Evidence:
         with suppress(NotKnownError):  # an uneven density changes the spectrum of a weighted operator
             adapter.quantity.truth_at(case.probe, case, slice(None))
             cases[case] = case
+    if cases and isinstance(adapter.quantity, Spectrum):
+        adapter = adapter.for_quantity(adapter.quantity.in_whole_spaces(next(iter(cases))))
     return Use(adapter, cases).measured(pointwise, Scoring(is_signed=True), runner)
 
 

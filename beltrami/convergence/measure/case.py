@@ -15,6 +15,7 @@ from beltrami._core.schedule import OfSize
 from beltrami.manifolds.function import Function
 from beltrami.manifolds.manifold import Manifold
 from beltrami.manifolds.sample import Sample
+from beltrami.manifolds.shapes.geomstats_bridge import as_manifold
 from beltrami.manifolds.shapes.polyhedron import RANGE_SCAN, Polyhedron
 from beltrami.manifolds.vector_field import VectorField
 
@@ -66,6 +67,7 @@ class Case:
     counts_in_the_weak_sense: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "manifold", as_manifold(self.manifold))
         if not isinstance(self.manifold, Manifold):
             raise InputError(f"a case needs a manifold, such as Sphere(); got {self.manifold!r:.80}")
         if self.mesh and (self.outliers or self.sampling != "independent"):

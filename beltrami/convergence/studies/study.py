@@ -30,6 +30,7 @@ from beltrami.convergence.studies.result import Study, StudyStatus
 from beltrami.manifolds.function import Function
 from beltrami.manifolds.manifold import Manifold
 from beltrami.manifolds.sample import Sample
+from beltrami.manifolds.shapes.geomstats_bridge import as_manifold
 from beltrami.manifolds.vector_field import VectorField
 
 _BYTES_A_COORDINATE = 60  # for the sample, its copies and the truth, before the estimator takes any
@@ -118,6 +119,7 @@ def _declared(estimator: Any, quantity: Quantity, case: Case) -> Limit:
 
 def as_case(source: Manifold | Case, **settings: Any) -> Case:
     """Make a case from a manifold and a study's settings. Beside a case, those must be left alone."""
+    source = as_manifold(source)
     if isinstance(source, Manifold):
         return Case(source, **settings)
     if not isinstance(source, Case):

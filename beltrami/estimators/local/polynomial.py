@@ -77,7 +77,7 @@ class LocalPolynomial(Laplacian):
     coordinates: Callable[[Array, Array], ArrayLike] | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
-        self.degree = checks.integer(self.degree, "degree", at_least=2, at_most=MAX_DEGREE)
+        checks.integer(self.degree, "degree", at_least=2, at_most=MAX_DEGREE)
         checks.at_most_one(neighbors=self.neighbors, radius=self.radius)
         checks.choice(self.kernel, "kernel", ("taper", "uniform"))
         if self.radius is not None:
@@ -121,7 +121,7 @@ class LocalPolynomial(Laplacian):
         fitter = Fitter(
             tree,
             dim,
-            self.degree,
+            int(self.degree),
             self._neighbors(len(tree), dim),
             0.0 if self.radius is None else as_schedule(self.radius, "radius")(size),
             taper=self.kernel == "taper",
@@ -313,14 +313,14 @@ class LocalPolynomial(Laplacian):
         return geometry(self._evaluation, columns, targets)
 
     def _neighbors(self, size: int, dim: int) -> int:
-        unknowns = terms(dim, self.degree)
+        unknowns = terms(dim, int(self.degree))
         needs = f"degree {self.degree} in dimension {dim} has {unknowns:,} coefficients"
         if unknowns > MAX_TERMS:
             raise InputError(f"{needs}; the limit is {MAX_TERMS:,}. Pass a lower dim= or degree=")
         if size <= unknowns:
             raise InputError(f"too few points: got {size}, but {needs}")
         if self.neighbors is None:
-            return 0 if self.radius else min(neighbors_without_noise(dim, self.degree), size - 1)
+            return 0 if self.radius else min(neighbors_without_noise(dim, int(self.degree)), size - 1)
         count = as_count(self.neighbors, size, "neighbors")
         if not unknowns <= count < size:
             raise InputError(f"neighbors must be from {unknowns} to {size - 1}, since {needs}; got {count}")
