@@ -46,9 +46,8 @@ def solutions_a_quarter_slower(monkeypatch):
 
 
 @world("natural-neumann", slow=True)
-def the_limit_is_a_tenth_off_neumanns(monkeypatch):
-    sound = solutions._neumann_solution
-    monkeypatch.setattr(solutions, "_neumann_solution", lambda heights: 1.1 * sound(heights))
+def the_layer_vanishes_a_quarter_slower(monkeypatch):
+    slowed(monkeypatch, solutions, "_on_the_interval")
 
 
 @world("noisy-normals", becomes="confirmed")

@@ -10,12 +10,14 @@ from beltrami.convergence.claims.atlas import entry, rate, rates
 from beltrami.convergence.claims.claim import Evidence, Run
 from beltrami.convergence.claims.controls import must_miss
 from beltrami.convergence.claims.errors import errors
-from beltrami.estimators.equations.solutions import poisson
+from beltrami.convergence.inference import judge
 from beltrami.estimators.equations.system import System
 from beltrami.estimators.kernel.diffusion import DiffusionLaplacian
 from beltrami.manifolds.shapes.hemisphere import Hemisphere
 from beltrami.manifolds.shapes.sphere import Sphere
+from beltrami.manifolds.unit_cube.grids import midpoints
 
+_TIMES = (4e-4, 2e-4, 1e-4, 5e-5, 2.5e-5)
 _TERMS = 200  # of a Legendre series, whose remainder is then below 1e-5
 
 
@@ -26,7 +28,7 @@ def _narrow(points: Array) -> DiffusionLaplacian:
 
 def _solved(laplacian: DiffusionLaplacian, source: Array) -> Array:
     """Solve u - Lu = source, with no condition at any boundary."""
-    return poisson(System.of(laplacian.operator()), source[:, None], np.zeros(1))[:, 0]
+    return System.of(laplacian.operator()).resolvent(1, residual=1e-5)(source)
 
 
 def _on_the_sphere(size: int, rng: np.random.Generator) -> dict[str, float]:
@@ -56,7 +58,9 @@ def _on_the_sphere(size: int, rng: np.random.Generator) -> dict[str, float]:
 def kernel_solutions(run: Run) -> Evidence:
     """For u = xy + z, the solution's relative error must have a slope in N of at most -1/2, plus a margin of 0.1. The
     error of the values must miss that, both at the same t and at t ∝ N^(-1/4), which is their best."""
-    curves = run.replicate("kernel solutions", _on_the_sphere, run.ladder(500, 4, factor=3), 8)
+    curves = run.replicate(
+        "kernel solutions", _on_the_sphere, run.ladder(100, 4), [96, 96, 48, 16, 6][: 4 + run.full]
+    )
     solution, *values = curves
     yield from rate(solution, curves[solution], -0.5)
     for name in values:
@@ -75,6 +79,13 @@ def _neumann_solution(heights: Array) -> Array:
     return np.asarray(legendre.legval(heights, coefficients / (1 + degrees * (degrees + 1))))
 
 
+def _on_the_interval(t: float, rng: np.random.Generator) -> dict[str, float]:
+    x = midpoints(int(rng.integers(800, 900)))
+    matrix = DiffusionLaplacian(t, dim=1).fit(x[:, None]).laplacian(np.eye(len(x)))
+    solution = System.of(matrix).resolvent(1)(x)
+    return errors(solution, x - np.sinh(x - 0.5) / np.cosh(0.5))
+
+
 def _on_the_hemisphere(size: int, rng: np.random.Generator) -> dict[str, float]:
     points = Hemisphere().sample(size, rng=rng).points
     heights = points[:, 2]
@@ -91,14 +102,21 @@ def _on_the_hemisphere(size: int, rng: np.random.Generator) -> dict[str, float]:
     title="the boundary condition that a kernel imposes",
     formula=r"u_N \to u, \quad u - \Delta u = g, \quad \partial u / \partial \nu = 0",
     source="After Coifman and Lafon; and Singer and Wu",
-    assumptions="Uniform, independent points on the unit hemisphere, none of which is told to be near the boundary. "
-    "t ∝ N^(-1/2), so √t goes as N^(-1/4).",
+    assumptions="A uniform density, and no point is told that it is near the boundary. The rate is about infinitely "
+    "many points, for which a fine grid on the unit interval stands in. The hemisphere has independent points, and "
+    "t ∝ N^(-1/2).",
 )
 def natural_neumann(run: Run) -> Evidence:
-    """For g = 3z, the relative error against Neumann's solution, a Legendre series, must have a slope in N of at most
-    -1/4, plus a margin of 0.1. The error against Dirichlet's solution, which is z, must miss that."""
-    curves = run.replicate("natural condition", _on_the_hemisphere, run.ladder(500, 4, factor=3), 8)
+    """On the interval, with g = x, the relative error against Neumann's solution must have a slope in t of at least
+    1/2, less a margin of 0.1. On the hemisphere, with g = 3z, it must fall as N grows, and the error against
+    Dirichlet's solution, which is z, must not."""
+    on_a_grid = run.replicate("natural condition on a grid", _on_the_interval, _TIMES, 3)["error"]
+    yield from rate("interval", on_a_grid, 0.5, variable="t")
+    yield rates("The interval", "t", "relative error", {"against Neumann's solution": on_a_grid}, 0.5)
+    curves = run.replicate(
+        "natural condition", _on_the_hemisphere, run.ladder(500, 3), [96, 32, 8, 4][: 3 + run.full]
+    )
     neumann, dirichlet = curves
-    yield from rate(neumann, curves[neumann], -0.25)
-    yield must_miss(dirichlet, curves[dirichlet], -0.25)
-    yield rates("A kernel Laplacian on the hemisphere", "N", "relative error", curves, -0.25)
+    yield judge.falls(f"hemisphere, {neumann}", curves[neumann])
+    yield judge.control(judge.falls(f"hemisphere, {dirichlet}", curves[dirichlet]))
+    yield rates("The hemisphere", "N", "relative error", curves, -0.25)
