@@ -1,14 +1,56 @@
-"""What ``beltrami converge`` prints."""
+"""What ``beltrami converge`` prints, and the files that it writes."""
 
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import typer
 
-from beltrami.cli import terminal
+from beltrami._core import checks
+from beltrami._core.saving import files
+from beltrami.cli import options, terminal
+from beltrami.convergence.results import tables
+from beltrami.convergence.results.abscissa import X_AXES
 from beltrami.convergence.studies.bandwidth_result import BandwidthStudy
 from beltrami.convergence.studies.result import Study
 from beltrami.convergence.studies.spectral import SpectralStudy
 from beltrami.convergence.theory.result import Theory
+from beltrami.plotting.contents import SIZES, Slope
+from beltrami.plotting.panel import plot
+
+
+@dataclass(frozen=True)
+class Files:
+    """The pictures and tables that were asked for. What is wrong with the request is refused before the work."""
+
+    pictures: list[Path]
+    saves: list[Path]
+    x: str | None
+    slopes: list[float] | None
+    guide_style: str
+    size: str | None
+    booktabs: bool
+
+    def __post_init__(self) -> None:
+        checks.choice(self.x or "N", "x axis", X_AXES)
+        checks.choice(self.size or "column", "figure size", SIZES)
+        Slope.all_of(self.slopes or [], self.guide_style)
+        options.prepare_pictures(self.pictures)
+        for path in self.saves:
+            tables.kind_of_file(path)
+            files.writable_folder(path.parent)
+
+    def write(self, result: tables.Tabular, prediction: Theory | None) -> None:
+        """Write the result's files, with theory's curve in the pictures if there is one."""
+        for path in self.saves:
+            if self.x and isinstance(result, Study) and tables.kind_of_file(path) != ".json":
+                result.table(self.x).save(path, booktabs=self.booktabs)
+            else:
+                result.save(path, self.booktabs)
+        results = [result] if prediction is None else [result, prediction]
+        guides = self.slopes or prediction is None
+        for path in self.pictures:
+            plot(results, path, x=self.x, guides=guides, guide_style=self.guide_style, size=self.size)
 
 
 def as_json(result: Study | SpectralStudy | BandwidthStudy, prediction: Theory | None) -> dict[str, Any]:
@@ -35,10 +77,12 @@ def show(result: Study | SpectralStudy | BandwidthStudy, prediction: Theory | No
 
 
 def _errors(study: Study, heading: str, prediction: Theory | None = None) -> None:
-    columns = {heading: study.errors, "largest error": study.largest_errors} | study.details
+    columns: dict[str, Any] = {heading: study.errors, "largest error": study.largest_errors} | study.details
     if prediction is not None:
         columns |= {"theory": prediction.errors, "its bias": prediction.bias, "its spread": prediction.spread}
         columns[f"best {prediction.width_name}"] = prediction.best_t
+    if study.disagreeing:
+        columns[tables.DISAGREE] = [size in study.disagreeing for size in study.sizes]
     _table({"N": study.sizes, **columns})
     theory = (
         "" if study.expected_slope is None else f"; theory's slope for large N is {study.expected_slope:.3f}"
@@ -49,7 +93,7 @@ def _errors(study: Study, heading: str, prediction: Theory | None = None) -> Non
 
 
 def _bandwidths(sweep: BandwidthStudy) -> None:
-    typer.echo(f"{sweep.caption.title}\n{sweep.error_name}, {sweep.region}")
+    typer.echo(f"{sweep.title}\n{sweep.error_name}, {sweep.region}")
     _table(sweep.table())
     _table({"N": sweep.sizes, "best width": sweep.best, "its error": sweep.best_errors})
     typer.echo(f"\nexponent of the best width {sweep.exponent} (95% interval)")
@@ -58,9 +102,12 @@ def _bandwidths(sweep: BandwidthStudy) -> None:
 
 
 def _table(columns: dict[str, Any]) -> None:
-    rows = [
-        [f"{cell:,}" if isinstance(cell, int) else f"{cell:.3e}" for cell in row]
-        for row in zip(*columns.values(), strict=True)
-    ]
+    rows = [[_cell(cell) for cell in row] for row in zip(*columns.values(), strict=True)]
     typer.echo()
     terminal.print_table(tuple(columns), rows, justify="right")
+
+
+def _cell(cell: Any) -> str:
+    if isinstance(cell, bool | str):
+        return "yes" if cell is True else cell or ""
+    return f"{cell:,}" if isinstance(cell, int) else f"{cell:.3e}"

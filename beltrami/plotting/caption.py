@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from beltrami._core.errors import InputError
+from beltrami.plotting.phrase import capitalised, joined, with_dollars
 
 
 @dataclass(frozen=True)
@@ -12,25 +13,34 @@ class Caption:
     """What a result is about, in phrases, so that several on one plot can tell what they share.
 
     The ``facts`` that all share make the title, and the others go to the legend. So do the ``settings`` that
-    differ. A ``caveat`` is always in the legend.
+    differ. A ``caveat`` is always in the legend, and so is what the method was ``given`` besides the points.
     """
 
     facts: dict[str, str] = field(default_factory=dict)
     settings: dict[str, str] = field(default_factory=dict)
     caveat: str = ""
     kind: str = ""  # such as "theory", which sets a result apart from a measurement of the same thing
+    given: str = ""  # such as "exact normals"
 
     @property
     def title(self) -> str:
         """The facts, in one line."""
-        words = ", ".join(self.facts.values()).replace(", on the ", " on the ", 1)
-        return "On" + words.removeprefix("on") if words.startswith("on the ") else words
+        subject = joined(" ", [self.facts.get("estimator", ""), self.facts.get("shape", "")])
+        others = [words for key, words in self.facts.items() if key not in ("estimator", "shape")]
+        return joined(", ", [subject if "estimator" in self.facts else capitalised(subject), *others])
+
+    @property
+    def privilege(self) -> str:
+        """The words that say what the method was given, if anything."""
+        return self.given and f"given {self.given}"
 
 
 def labelled(results: Any, kind: type) -> list[tuple[str | None, Any]]:
     """Give results with their labels, which those of a list do not have."""
     if isinstance(results, Mapping):
-        named: list[tuple[str | None, Any]] = [(str(label), result) for label, result in results.items()]
+        named: list[tuple[str | None, Any]] = [
+            (with_dollars(str(key)), result) for key, result in results.items()
+        ]
     else:
         named = [(None, result) for result in results] if isinstance(results, Sequence) else []
     if not named or not all(isinstance(result, kind) for _, result in named):
@@ -49,9 +59,9 @@ def names_apart(captions: Sequence[Caption]) -> list[str]:
             for key, words in caption.settings.items()
             if any(other.settings.get(key, words) != words for other in captions)
         ]
-        names.append((", ".join(facts + settings), caption.kind))
+        names.append((joined(", ", facts + settings), caption.kind))
     return [
-        f"{name} ({number})".strip() if names.count((name, kind)) > 1 else name
+        joined(" ", [name, f"({number})"]) if names.count((name, kind)) > 1 else name
         for number, (name, kind) in enumerate(names, start=1)
     ]
 

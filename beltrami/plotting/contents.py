@@ -1,9 +1,12 @@
 """What a plot shows, as plain data: its curves, its words and its scales."""
 
-from collections.abc import Sequence
+import math
+import numbers
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, get_args
+from typing import Any, Literal, Self, TypeAlias, get_args
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from beltrami._core import checks
@@ -11,19 +14,23 @@ from beltrami._core.errors import InputError
 from beltrami._core.saving.records import Record
 from beltrami.plotting.caption import Caption
 
+SIZES = {"column": (3.4, 2.6), "page": (7.0, 3.2)}  # in inches, for a journal with two columns
+Guides: TypeAlias = bool | float | Sequence[float] | Mapping[str, float]
+
 
 @dataclass(frozen=True, eq=False)
 class Series:
     """One curve. The styles ``data``, ``bars``, ``points`` and ``line`` take a new colour, and all but the last
-    have markers. ``fit`` is a line in the last colour, ``theory`` a dashed one in that colour, and ``guide`` a
-    broken black one. ``low`` and ``high`` bound the error bars of ``bars`` and ``points``, and otherwise a band."""
+    have markers. In the last colour, ``fit`` is a thin line, ``theory`` a dashed one and ``crosses`` are unjoined
+    marks. ``guide`` is a black line with dots. ``low`` and ``high`` bound the error bars of ``bars`` and ``points``,
+    and otherwise a band."""
 
     label: str
     x: ArrayLike
     y: ArrayLike
     low: ArrayLike | None = None
     high: ArrayLike | None = None
-    style: Literal["data", "bars", "points", "line", "fit", "theory", "guide"] = "data"
+    style: Literal["data", "bars", "points", "line", "fit", "theory", "guide", "crosses"] = "data"
 
     def __post_init__(self) -> None:
         checks.choice(self.style, "style", get_args(Series.__annotations__["style"]))
@@ -64,3 +71,26 @@ class Layer:
     @property
     def caption(self) -> Caption:
         return self.panel.caption or Caption({"title": self.panel.title})
+
+
+@dataclass(frozen=True)
+class Slope:
+    """A power law that the caller asks for, to compare curves with by eye."""
+
+    value: float
+    label: str | None
+    is_triangle: bool
+
+    @classmethod
+    def all_of(cls, guides: Guides, style: str) -> list[Self]:
+        """Read the arguments ``guides`` and ``guide_style``. True and False name no slope."""
+        is_triangle = checks.choice(style, "guide_style", ("line", "triangle")) == "triangle"
+        if isinstance(guides, bool | np.bool_ | None):
+            return []
+        values = list(guides.values() if isinstance(guides, Mapping) else np.array(guides, object, ndmin=1))
+        if not all(isinstance(value, numbers.Real) and math.isfinite(value) for value in values):
+            raise InputError(
+                f"guides must be True, False, a list of slopes, or a mapping from labels to slopes; got {guides!r:.80}"
+            )
+        labels = list(map(str, guides)) if isinstance(guides, Mapping) else [None for _ in values]
+        return [cls(float(value), label, is_triangle) for value, label in zip(values, labels, strict=True)]

@@ -1,7 +1,7 @@
 """Whole figures, on the screen or in files."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import matplotlib
@@ -10,10 +10,9 @@ from matplotlib.figure import Figure
 
 from beltrami._core import checks
 from beltrami._core.saving import files
-from beltrami.plotting.axes import legend
-from beltrami.plotting.axes.curves import draw, typeset
+from beltrami.plotting.axes import curves, guides, legend, style, words
 from beltrami.plotting.axes.style import house_style
-from beltrami.plotting.contents import Contents, Layer
+from beltrami.plotting.contents import Contents, Layer, Slope
 
 
 def figure_of(panels: Sequence[Contents], size: tuple[float, float] | None = None) -> Figure:
@@ -24,8 +23,10 @@ def figure_of(panels: Sequence[Contents], size: tuple[float, float] | None = Non
         width, height = size or matplotlib.rcParams["figure.figsize"]
         figure = Figure(figsize=(width * columns, height * rows), layout="constrained")
         for number, panel in enumerate(panels, start=1):
-            draw(Layer(panel), figure.add_subplot(rows, columns, number))
-        _place_legends(figure, figure.axes)
+            curves.draw([Layer(panel)], figure.add_subplot(rows, columns, number))
+        _name(figure, figure.axes, {})
+        for ax in figure.axes:
+            _add_legend(ax)
     return figure
 
 
@@ -41,39 +42,74 @@ def show(
     layers: Sequence[Layer],
     path: str | Path | None,
     ax: Axes | None,
-    title: str | None = None,
-    size: tuple[float, float] | None = None,
+    size: str | tuple[float, float] | None = None,
+    slopes: Sequence[Slope] = (),
+    **labels: str | None,
 ) -> Axes:
-    """Draw the layers on one pair of axes, and save them to ``path``. With neither, pyplot makes the figure."""
+    """Draw the layers on one pair of axes, and save them to ``path``. With neither, pyplot makes the figure.
+
+    The ``labels`` are the caller's ``title``, ``x_label`` and ``y_label``. A new figure grows for a legend below
+    the axes, unless its ``size`` is given in inches.
+    """
     if path is not None:
         prepare(Path(path))
-    with house_style(size):
-        if ax is None and path is None:
-            from matplotlib import pyplot
-
-            ax = pyplot.figure(figsize=size, layout="constrained").add_subplot()
-        ax = ax or Figure(figsize=size, layout="constrained").add_subplot()
-        for layer in layers:
-            draw(layer, ax)
-        if title is not None:
-            ax.set_title(typeset(title))
-        figure = ax.get_figure(root=True)
-        assert figure is not None
-        _place_legends(figure, [ax])
+    may_grow = ax is None and not isinstance(size, tuple | list)
+    ax = ax or _new_axes(style.inches(size), is_for_screen=path is None)
+    figure = ax.get_figure(root=True)
+    assert figure is not None
+    with house_style(style.settings_of(ax)):
+        curves.draw(layers, ax)
+        _name(figure, [ax], labels)
+        sketches = guides.make_room(slopes, ax) if slopes else []
+        overhang = _add_legend(ax)
+        if may_grow:
+            figure.set_figheight(figure.get_figheight() + overhang)
+        if slopes:  # again, since the legend may have changed the axes' limits or their shape
+            for artist in sketches:
+                artist.remove()
+            _lay_out(figure)
+            for slope in slopes:
+                guides.draw(slope, ax)
     if path is not None:
         save(figure, path)
     return ax
 
 
-def _place_legends(figure: Figure, axes: Sequence[Axes]) -> None:
-    """Give each pair of axes a new legend. The layout comes first, since it decides where a legend fits."""
+def _new_axes(size: tuple[float, float] | None, is_for_screen: bool) -> Axes:
+    settings = style.for_a_paper(size)
+    with house_style(settings):
+        if is_for_screen:
+            from matplotlib import pyplot
+
+            ax = pyplot.figure(figsize=size, layout="constrained").add_subplot()
+        else:
+            ax = Figure(figsize=size, layout="constrained").add_subplot()
+    style.settings_of(ax, settings)
+    return ax
+
+
+def _name(figure: Figure, axes: Sequence[Axes], labels: Mapping[str, str | None]) -> None:
+    """Give each pair of axes the ticks and the words for all that it now holds, and take away its old legend."""
     for ax in axes:
         if earlier := ax.get_legend():
             earlier.remove()
+    for _ in range(2):  # the words decide the layout, which decides where their lines break
+        for ax in axes:
+            curves.set_ticks(ax)
+            words.name_axes(ax, labels)
+        _lay_out(figure)
+
+
+def _add_legend(ax: Axes) -> float:
+    """Give the inches that the legend takes below the axes, if it finds no room on them."""
+    overhang = legend.place(ax, words.name_lines(ax))
+    curves.set_ticks(ax)
+    return overhang
+
+
+def _lay_out(figure: Figure) -> None:
     if engine := figure.get_layout_engine():
         engine.execute(figure)
-    for ax in axes:
-        legend.place(ax)
 
 
 def prepare(path: Path) -> str:
@@ -86,7 +122,7 @@ def prepare(path: Path) -> str:
 def rendered(figure: Figure, kind: str, dpi: int | None = None) -> bytes:
     """Give the bytes of a picture."""
     buffer = io.BytesIO()
-    with house_style():
+    with house_style(style.settings_of(figure.axes[0]) if figure.axes else None):
         figure.savefig(buffer, format=kind, dpi=dpi or matplotlib.rcParams["savefig.dpi"])
     return buffer.getvalue()
 

@@ -14,6 +14,9 @@ from beltrami._core import checks
 from beltrami._core.saving import files
 from beltrami._core.saving.files import inert
 from beltrami.plotting import latex
+from beltrami.plotting.phrase import with_dollars
+from beltrami.plotting.tabular import Column as Column
+from beltrami.plotting.tabular import tabular
 
 SUFFIXES = (".csv", ".tex")
 
@@ -22,7 +25,7 @@ class Table(dict[str, list[Any]]):
     """Columns by name, which ``pandas.DataFrame`` takes as they are.
 
     In LaTeX only, the ``footer`` adds rows below a rule, ``notes`` say what was measured, and the headings among
-    ``labels`` keep their mathematics.
+    ``labels`` keep their mathematics. ``printed`` says which columns are set and how, if not all as they are.
     """
 
     def __init__(
@@ -31,11 +34,13 @@ class Table(dict[str, list[Any]]):
         footer: Sequence[Sequence[Any]] = (),
         notes: Sequence[str] = (),
         labels: Sequence[str] = (),
+        printed: Sequence[Column] = (),
     ) -> None:
         super().__init__({name: np.asarray(column).tolist() for name, column in columns.items()})
         self.footer = footer
         self.notes = notes
         self.labels = labels
+        self.printed = printed
 
     def to_csv(self) -> str:
         """Give the table with every digit. A missing number is an empty cell."""
@@ -45,38 +50,24 @@ class Table(dict[str, list[Any]]):
             writer.writerow(map(_csv_cell, row))
         return text.getvalue()
 
-    def to_latex(self, digits: int = 3) -> str:
-        """Give a ``tabular`` that needs no package, with numbers to so many significant digits."""
+    def to_latex(self, digits: int = 3, booktabs: bool = False) -> str:
+        """Give a ``tabular`` in which each column has one format, with at least so many significant digits.
+
+        It needs no package, unless you ask for the rules of ``booktabs``.
+        """
         digits = checks.integer(digits, "digits", at_most=17)
+        columns = self.printed or [
+            Column(name, with_dollars(name) if name in self.labels else name) for name in self
+        ]
+        comments = [f"% {latex.escaped(note)}" for note in self.notes if note]
+        return "\n".join([*comments, *tabular(self, columns, self.footer, digits, booktabs), ""])
 
-        def line(cells: Sequence[Any]) -> str:
-            return " & ".join(_cell(cell, digits) for cell in cells) + r" \\"
-
-        headings = [latex.label(name) if name in self.labels else latex.escaped(name) for name in self]
-        lines = [f"% {latex.escaped(note)}" for note in self.notes]
-        lines += [rf"\begin{{tabular}}{{{'r' * len(self)}}}", r"\hline", " & ".join(headings) + r" \\"]
-        lines += [r"\hline", *map(line, zip(*self.values(), strict=True)), r"\hline"]
-        if self.footer:
-            lines += [*map(line, self.footer), r"\hline"]
-        return "\n".join([*lines, r"\end{tabular}", ""])
-
-    def save(self, path: str | Path) -> None:
-        """Write CSV or LaTeX, by the suffix .csv or .tex."""
+    def save(self, path: str | Path, digits: int = 3, booktabs: bool = False) -> None:
+        """Write CSV or LaTeX, by the suffix .csv or .tex. The other arguments are those of ``to_latex``."""
         path = Path(path)
         suffix = checks.choice(path.suffix.lower(), "kind of table", SUFFIXES)
         files.writable_folder(path.parent)
-        files.write_atomically(path, self.to_csv() if suffix == ".csv" else self.to_latex())
-
-
-def _cell(cell: Any, digits: int) -> str:
-    """Write text, a number, or a pair of a number and its margin."""
-    if isinstance(cell, tuple):
-        value, margin = cell
-        plus_minus = rf" \pm {margin:.{digits}f}" if math.isfinite(margin) else ""
-        return f"${value:.{digits}f}{plus_minus}$" if math.isfinite(value) else "--"
-    if isinstance(cell, bool):
-        return "yes" if cell else "no"
-    return latex.escaped(cell) if isinstance(cell, str) else latex.number(cell, digits)
+        files.write_atomically(path, self.to_csv() if suffix == ".csv" else self.to_latex(digits, booktabs))
 
 
 def _csv_cell(cell: str | float) -> str | float:

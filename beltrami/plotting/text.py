@@ -20,14 +20,11 @@ def shortened(text: str, most: int) -> str:
     return line if len(line) <= most else f"{line[:half]}…{line[-half:]}"
 
 
-def superscript(digits: str) -> str:
-    """Raise a whole number."""
-    return digits.translate(_SUPERSCRIPTS)
-
-
 def readable(formula: str) -> str:
     """Write SymPy's 2*x*y + z**3 as one would by hand: 2xy + z³."""
-    raised = re.sub(r"\*\*(\d+)(?![\d.])", lambda found: superscript(found[1]), formula).replace("**", "^")
+    raised = re.sub(r"\*\*(\d+)(?![\d.])", lambda found: found[1].translate(_SUPERSCRIPTS), formula).replace(
+        "**", "^"
+    )
     return re.sub(r"\*(?=[a-z]\d*(?![a-z(\d]))", "", raised).replace("*", " ")
 
 

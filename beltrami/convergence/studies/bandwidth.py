@@ -1,5 +1,6 @@
 """How an estimator's error depends on its width, and which width is best at each size."""
 
+import inspect
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -23,9 +24,10 @@ from beltrami.convergence.measure.case import Case
 from beltrami.convergence.measure.failures import Trouble
 from beltrami.convergence.measure.loop import Cell, measure
 from beltrami.convergence.measure.probe import EstimatorProbe
-from beltrami.convergence.measure.quantity import Metric, Quantity
+from beltrami.convergence.measure.quantity import WIDTHS, Metric, Quantity
 from beltrami.convergence.measure.scoring import Scoring
 from beltrami.convergence.quantities.spectrum import Spectrum
+from beltrami.convergence.studies import disagreement
 from beltrami.convergence.studies.bandwidth_result import BandwidthStudy
 from beltrami.convergence.studies.spectral import spectral_adapter
 from beltrami.convergence.studies.study import adapter_for, case_for, described, planned
@@ -102,7 +104,8 @@ def bandwidth_study(
     by_width = measure(probes, plan, runner).values()
     grid = [[[cell for cell in held if cell.size == size] for held in by_width] for size in steps]
     return BandwidthStudy(
-        **_summary(grid, steps, tried, case.is_random),
+        **_summary(grid, steps, tried, case.is_random, asked.is_pointwise),
+        width_name=_width_name(estimator, adapters[0], tried[0]),
         **described(replace(adapters[0], estimator=_named(estimator, adapters[0])), case, scoring, seed),
         function="; ".join(map(str, case.test_functions)) if has_functions else "",
         quantity="spectrum" if is_spectral else asked.name,
@@ -123,8 +126,15 @@ def _named(maker: Any, adapter: Adapter) -> Any:
     return type(adapter.estimator) if adapter.method else maker
 
 
+def _width_name(maker: Any, adapter: Adapter, width: float) -> str:
+    """Tell what the widths are, by the setting that holds one, or else by the name of the maker's parameter."""
+    settings = [name for name in WIDTHS if np.array_equal(getattr(adapter.estimator, name, None), width)]  # type: ignore[arg-type]
+    parameters = list(inspect.signature(maker).parameters)[:1] if inspect.isfunction(maker) else []
+    return next((str(name) for name in [*settings, *parameters] if name in WIDTHS), "width")
+
+
 def _summary(
-    grid: list[list[list[Cell]]], sizes: list[int], widths: list[Any], is_random: bool
+    grid: list[list[list[Cell]]], sizes: list[int], widths: list[Any], is_random: bool, is_pointwise: bool
 ) -> dict[str, Any]:
     """Give the numbers of the result, from the cells of each size and width."""
     failures = [
@@ -161,6 +171,14 @@ def _summary(
         warn(note)
     if np.isnan(share[np.isfinite(errors)]).any():
         notes.append("bias and spread are told apart only with two replicates, and where errors have a sign")
+    disagreeing = {
+        (size, width): clouds
+        for size, row in zip(sizes, replicates, strict=True)
+        for width, clouds in zip(widths, row, strict=True)
+        if disagreement.disagree(clouds, is_pointwise)
+    }
+    for (size, width), clouds in disagreeing.items():
+        notes.append(disagreement.in_words(f"N = {size:,} and the width {width:g}", clouds))
     inside = np.flatnonzero(is_inside)
     scatter = [best[row] * (1 + _jackknife(widths, fair[row])) for row in range(len(sizes))]
     return {
@@ -179,6 +197,7 @@ def _summary(
         if len(inside) > 1
         else _NO_RATE,
         "notes": notes,
+        "disagreeing": [list(place) for place in disagreeing],
     }
 
 

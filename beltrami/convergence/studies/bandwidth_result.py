@@ -7,12 +7,18 @@ import numpy as np
 
 from beltrami._core.arrays import Array
 from beltrami._core.limit import Limit
+from beltrami._core.saving.records import optional
+from beltrami._core.schedule import OfSize
 from beltrami.convergence.inference.curve import Curve, Rate
+from beltrami.convergence.results.abscissa import axis_label
 from beltrami.convergence.results.captions import Subject
-from beltrami.convergence.results.tables import SIZE_LABEL, Tabular
-from beltrami.convergence.studies.result import error_label
+from beltrami.convergence.results.tables import SIZE_LABEL, Tabular, printed_with_notes, warnings
+from beltrami.convergence.studies.disagreement import single_clouds
+from beltrami.convergence.studies.result import error_label, fitted_line
 from beltrami.plotting.caption import Caption
+from beltrami.plotting.latex import with_margin
 from beltrami.plotting.panel import Panel, Series
+from beltrami.plotting.phrase import joined, notation
 from beltrami.plotting.table import Table
 
 
@@ -48,12 +54,21 @@ class BandwidthStudy(Tabular):
     error_name: str
     region: str
     conditions: dict[str, str]
+    width_name: str = optional("width")  # "t", "radius" or "neighbors", where the estimator says which it is
+    disagreeing: list[list[float]] = optional(
+        []
+    )  # each size and width at which the replicates disagree wildly
     maker = "bandwidth_study"
 
     @property
     def caption(self) -> Caption:
         """The estimator, the case and the target, in the phrases of a figure."""
         return self.subject.caption(self.function, self.density, self.conditions, self.target)
+
+    @property
+    def title(self) -> str:
+        """The same in one line."""
+        return joined(", ", [self.caption.title, self.caption.privilege])
 
     @property
     def best_curve(self) -> Curve:
@@ -64,27 +79,36 @@ class BandwidthStudy(Tabular):
         """Give the error against the width at each size, and the bias and the spread at the largest."""
         series = []
         for row, size in enumerate(self.sizes):
-            series.append(Series(f"N = {size:,}", self.widths, self.errors[row], style="data"))
+            series.append(Series(notation(f"N = {size:,}"), self.widths, self.errors[row], style="data"))
+            if wild := [
+                column for column, width in enumerate(self.widths) if [size, width] in self.disagreeing
+            ]:
+                series.append(single_clouds(self.widths[wild], list(self.replicate_errors[row][wild])))
         # Below a fifth of the least error, a part tells nothing and would flatten the curves.
         floor = np.nanmin(self.errors) / 5
         for name, part in (("bias", self.bias[-1]), ("spread", self.spread[-1])):
             shown = np.where(part > floor, part, np.nan)
-            series.append(Series(f"{name} at {self.sizes[-1]:,}", self.widths, shown, style="guide"))
+            series.append(
+                Series(notation(f"{name}, N = {self.sizes[-1]:,}"), self.widths, shown, style="guide")
+            )
         y_label = error_label(self.error_name, self.region)
-        return Panel(self.caption.title, "width", y_label, series, caption=self.caption)
+        return Panel(self.caption.title, axis_label(self.width_name), y_label, series, caption=self.caption)
+
+    def panel_against(self, x: str | OfSize) -> Panel:
+        """Its errors are drawn against the width alone."""
+        return self.panel() if x == "width" else super().panel_against(x)
 
     def best_panel(self) -> Panel:
         """Give the best width against N, with its standard error and the fitted power law. It has a ``plot``."""
         sizes = np.array(self.sizes, float)[self.is_inside]
         best = self.best[self.is_inside]
         margin = self.best_curve.standard_errors[self.is_inside]
-        series = [Series(f"exponent {self.exponent}", sizes, best, best - margin, best + margin, "points")]
+        label = notation(f"exponent {with_margin(self.exponent.slope, self.exponent.margin)}")
+        series = [Series(label, sizes, best, best - margin, best + margin, "points")]
         if len(best) > 1:
-            logs = np.log(best).mean() + self.exponent.slope * (np.log(sizes) - np.log(sizes).mean())
-            series.append(Series("", sizes, np.exp(logs), style="fit"))
-        return replace(
-            self.panel(), x_label=SIZE_LABEL, y_label="best width", series=series, sizes=self.sizes
-        )
+            series.append(fitted_line(sizes, best, self.exponent.slope))
+        y_label = joined(" ", ["best", axis_label(self.width_name)])
+        return replace(self.panel(), x_label=SIZE_LABEL, y_label=y_label, series=series, sizes=self.sizes)
 
     def table(self) -> Table:
         """Give a row for each size and width."""
@@ -97,12 +121,15 @@ class BandwidthStudy(Tabular):
         }
         if (self.flagged > 0).any():
             columns["unscored"] = self.flagged.ravel()
-        return Table(columns, notes=[self.caption.title, f"{self.error_name}, {self.region}", *self.notes])
+        rows = [[size, width] for size in self.sizes for width in self.widths]
+        columns |= warnings(self.caption, self.disagreeing, rows)
+        notes = [self.title, f"{self.error_name}, {self.region}", *self.notes]
+        return Table(columns, notes=notes, printed=printed_with_notes(columns, "error"))
 
     def __repr__(self) -> str:
         lines = [
             f"Bandwidth study of the {self.quantity}",
-            self.caption.title,
+            self.title,
             f"{self.error_name}, {self.region}",
         ]
         lines.append(" " * 9 + "width" + "".join(f"{width:>10.3g}" for width in self.widths))

@@ -20,11 +20,12 @@ from beltrami.convergence.measure.quantity import Metric
 from beltrami.convergence.measure.scoring import Scoring
 from beltrami.convergence.quantities.laplacian import Laplacian
 from beltrami.convergence.quantities.spectrum import LARGEST_SINE, Spectrum, sine_key, spaces_of, value_key
-from beltrami.convergence.results.tables import Tabular
+from beltrami.convergence.results.tables import DISAGREE, Tabular, printed_with_notes, warnings
 from beltrami.convergence.studies.result import Study
 from beltrami.convergence.studies.study import adapter_for, as_case, measured, summarised
 from beltrami.manifolds.manifold import Manifold
 from beltrami.plotting.panel import Panel
+from beltrami.plotting.phrase import joined
 from beltrami.plotting.table import Table
 
 _SINE = "RMS sine of the angles"
@@ -48,9 +49,16 @@ class SpectralStudy(Tabular):
 
     def panel(self) -> Panel:
         """Give the errors of all eigenvalues and of all eigenspaces."""
-        studies = (self.eigenvalues, self.eigenspaces)
-        series = [each.curve.series(f"{each.quantity}, slope {each.rate}", "bars") for each in studies]
-        return replace(self.eigenvalues.panel(), y_label="error", series=series)
+        return self.panel_against("N")
+
+    def panel_against(self, x: str | OfSize) -> Panel:
+        """Give the same against the spacing or the width."""
+        series = [
+            replace(each, label=joined(": ", [study.quantity, each.label]) if each.label else "")
+            for study in (self.eigenvalues, self.eigenspaces)
+            for each in study.panel_against(x).series
+        ]
+        return replace(self.eigenvalues.panel_against(x), y_label="error", series=series)
 
     def table(self) -> Table:
         """Give a row for each size and mode. The modes of one eigenspace share its error."""
@@ -65,7 +73,15 @@ class SpectralStudy(Tabular):
             "relative error": np.transpose([self.by_mode[mode].errors for mode in modes]).ravel(),
             "eigenspace error": np.transpose([space.errors for space in spaces]).ravel(),
         }
-        return Table(columns, notes=[self.eigenvalues.title, *self.eigenvalues.notes])
+        parts = zip(self.by_mode.items(), spaces, strict=True)
+        wild = [
+            (size, mode) for (mode, value), space in parts for size in value.disagreeing + space.disagreeing
+        ]
+        columns |= warnings(
+            self.eigenvalues.caption, wild, list(zip(columns["N"], columns["mode"], strict=True))
+        )
+        notes = dict.fromkeys([self.eigenvalues.title, *self.eigenvalues.notes, *self.eigenspaces.notes])
+        return Table(columns, notes=list(notes), printed=printed_with_notes(columns, "estimate"))
 
     def __repr__(self) -> str:
         lines = [f"At N = {self.eigenvalues.sizes[-1]:,}"]
@@ -75,6 +91,11 @@ class SpectralStudy(Tabular):
                 f"mode {mode:>2}  exact {self.exact[mode]:<9.5g} estimate {self.estimates[-1, mode]:<9.5g} "
                 f"slope {study.rate.slope:.2f}"
                 + (f"  eigenspace error {space.errors[-1]:.3g}" if space else "")
+                + (
+                    f"  ({DISAGREE} at some size)"
+                    if study.disagreeing or (space and space.disagreeing)
+                    else ""
+                )
             )
         return f"{self.eigenvalues!r}\n{self.eigenspaces!r}\n" + "\n  ".join(lines)
 

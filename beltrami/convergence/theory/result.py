@@ -11,14 +11,17 @@ import sympy
 from beltrami._core.arrays import Array
 from beltrami._core.errors import NotKnownError
 from beltrami._core.limit import Limit
+from beltrami._core.schedule import OfSize
+from beltrami.convergence.results.abscissa import Abscissa
 from beltrami.convergence.results.captions import Subject
-from beltrami.convergence.results.tables import SIZE_LABEL, BySize
+from beltrami.convergence.results.tables import BySize
 from beltrami.convergence.theory.expansion import leading
 from beltrami.convergence.theory.kernels import Kernel
 from beltrami.manifolds.density import Density
 from beltrami.manifolds.function import Function
 from beltrami.plotting.caption import Caption
 from beltrami.plotting.panel import Panel, Series
+from beltrami.plotting.phrase import notation
 from beltrami.plotting.table import Table
 
 
@@ -70,14 +73,23 @@ class Theory(BySize):
 
     def panel(self) -> Panel:
         """Give the error, the bias and the spread against N, at the sizes where theory applies."""
+        return self.panel_against("N")
+
+    def panel_against(self, x: str | OfSize) -> Panel:
+        """Give the same against the spacing or the width."""
+        axis = self.abscissa(x)
         errors, bias, spread = np.where(self.applies, [self.errors, self.bias, self.spread], np.nan)
         series = [
-            Series("theory", self.sizes, errors, style="fit"),
-            Series("bias", self.sizes, bias, style="guide"),
-            Series("spread", self.sizes, spread, style="guide"),
+            Series("theory", axis.values, errors, style="theory"),
+            Series("bias", axis.values, bias, style="guide"),
+            Series("spread", axis.values, spread, style="guide"),
         ]
         caption = replace(self.caption, kind="theory")
-        return Panel(caption.title, SIZE_LABEL, "relative L2 error", series, caption=caption)
+        return Panel(caption.title, axis.label, notation("relative L2 error"), series, caption=caption)
+
+    def abscissa(self, x: str | OfSize) -> Abscissa:
+        """Give the values of "N", "spacing" or "width" at each size."""
+        return Abscissa.of(x, self.sizes, self.subject, {self.width_name: self.t})
 
     def table(self) -> Table:
         """Give a row for each size."""
@@ -92,7 +104,10 @@ class Theory(BySize):
             "best error": self.best_errors,
             "applies": self.applies,
         }
-        return Table(columns, notes=[self.caption.title, *self.notes])
+        return Table(
+            {notation(name): cells for name, cells in columns.items()},
+            notes=[self.caption.title, *self.notes],
+        )
 
     def _column(self) -> tuple[Mapping[int, float], Any]:
         return dict(zip(self.sizes, np.where(self.applies, self.errors, math.nan), strict=True)), ""
