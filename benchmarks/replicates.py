@@ -33,6 +33,8 @@ def sound_studies():
             study = bt.study(estimator, f, quantity, norm=norm, **shared)
             yield f"{estimator}, {quantity}, {norm}, {shape}", quantity != "energy", study.replicate_errors
     for estimator in (kernel, bt.LocalPolynomial()):
+        study = bt.study(estimator, bt.Sphere().function("x*y + x"), "poisson", **shared)
+        yield f"{estimator}, poisson", True, study.replicate_errors
         spectra = bt.spectral_study(estimator, bt.Sphere(), modes=4, **shared)
         for study in (spectra.eigenvalues, spectra.eigenspaces, spectra.by_mode[2]):
             yield f"{estimator}, {study.quantity}", False, study.replicate_errors

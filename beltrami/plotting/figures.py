@@ -93,11 +93,14 @@ def _name(figure: Figure, axes: Sequence[Axes], labels: Mapping[str, str | None]
     for ax in axes:
         if earlier := ax.get_legend():
             earlier.remove()
+    written: list[tuple[str, str, str]] = []
     for _ in range(2):  # the words decide the layout, which decides where their lines break
         for ax in axes:
             curves.set_ticks(ax)
             words.name_axes(ax, labels)
-        _lay_out(figure)
+        before, written = written, [(ax.get_title(), ax.get_xlabel(), ax.get_ylabel()) for ax in axes]
+        if written != before:
+            _lay_out(figure)
 
 
 def _add_legend(ax: Axes) -> float:

@@ -1,5 +1,6 @@
 """Text that holds mathematics, which a figure or a LaTeX table typesets and a terminal prints plainly."""
 
+import bisect
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
@@ -134,11 +135,8 @@ def elided(line: str, fits: Callable[[str], bool]) -> str:
         shorter = [rf"{longest[:end]}\cdots" for end in reversed(ends) if _is_balanced(longest[:end])]
     else:
         shorter = [shortened(longest, most) for most in range(len(longest) - 1, 8, -4)]
-    for piece in shorter:
-        if fits(line):
-            break
-        line = _of([*pieces[:place], piece, *pieces[place + 1 :]])
-    return line
+    lines = [line, *(_of([*pieces[:place], piece, *pieces[place + 1 :]]) for piece in shorter)]
+    return line if fits(line) else lines[min(bisect.bisect_left(lines, True, key=fits), len(lines) - 1)]
 
 
 def _is_balanced(tex: str) -> bool:

@@ -79,3 +79,13 @@ def test_a_bandwidth_study_says_at_which_width(tmp_path):
     assert [list(each.y) for each in sweep.panel().series if each.style == "crosses"] == [
         pytest.approx(errors[1])
     ]
+
+
+def test_a_size_without_solutions_is_named_in_the_figure_and_the_table(tmp_path):
+    def singular_at_400(points):
+        return np.eye(400) if len(points) == 400 else bt.LocalPolynomial().fit(points).operator()
+
+    study = bt.study(singular_at_400, F, "poisson", SIZES, replicates=2, rng=0)
+    assert study.disagreeing == []
+    assert "no answer at $N = 400$" in study.table().to_latex()
+    assert "no answer at $N = 400$" in study.plot(tmp_path / "a.pdf").get_legend().get_texts()[0].get_text()

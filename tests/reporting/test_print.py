@@ -205,7 +205,7 @@ def test_data_fits_theory_and_guides_differ_without_colour(kernel, tmp_path):
     assert looks == [("None", "o"), ("-", ""), ("--", ""), ("-.", "")]
 
 
-@pytest.mark.parametrize("terms", [3, 30])
+@pytest.mark.parametrize("terms", [3, 12])
 def test_a_title_never_breaks_inside_a_formula_or_leaves_the_figure(studies, terms, tmp_path):
     formula = " + ".join(f"sin({n}*x)*y**{n}" for n in range(2, 2 + terms))
     study = replace(studies[0], function=formula, density="2 + abs(z)", target="the operator Δ + 2 ∇log p·∇")

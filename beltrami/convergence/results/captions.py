@@ -17,6 +17,7 @@ from beltrami.plotting.caption import Caption
 from beltrami.plotting.phrase import Phrase, joined, notation, with_dollars
 from beltrami.plotting.text import readable
 
+_VECTOR = re.compile(r"\(.*, .*\)")  # components, between brackets
 _KINKS = re.compile("(?<=abs)olute|(?<=max)imum|(?<=sign)um")  # how our own names for these functions end
 
 
@@ -43,9 +44,9 @@ class Subject(Record):
         shape = notation(self.shape) if self.shape.startswith("the ") else self.shape
         facts = {"estimator": self.estimator, "shape": joined(" ", ["on", shape])}
         if function:
-            formulas = [
-                _formula(text, "" if place else "f = ") for place, text in enumerate(function.split("; "))
-            ]
+            texts = function.split("; ")
+            start = "X = " if _VECTOR.fullmatch(texts[0]) else "f = "
+            formulas = [_formula(text, "" if place else start) for place, text in enumerate(texts)]
             facts["function"] = joined("; ", formulas)
         if density != "uniform":
             facts["density"] = _formula(density, "p ∝ ")
@@ -64,7 +65,7 @@ def _formula(text: str, start: str) -> str:
     plain = start + readable(text)
     text = _KINKS.sub("", text)
     names = {name: sympy.Symbol(name, real=True) for name in re.findall(r"\b(?:[xyz]|x\d+)\b", text)}
-    parts = re.split(r", (?![^(]*\))", text[1:-1]) if re.fullmatch(r"[(\[].*, .*[)\]]", text) else [text]
+    parts = re.split(r", (?![^(]*\))", text[1:-1]) if _VECTOR.fullmatch(text) else [text]
     try:
         formulas = [
             sympy.latex(parse(part, names), fold_short_frac=True, inv_trig_style="full") for part in parts

@@ -16,8 +16,12 @@ def disagree(errors: Array, is_pointwise: bool) -> bool:
     """Tell whether the largest error of one size's clouds is out of all proportion to the others.
 
     A norm over many points varies little between clouds, so it is held against the least one. The error of a few
-    numbers, such as an energy, may be near zero by luck, so it is held against the median.
+    numbers, such as an energy, may be near zero by luck, so it is held against the median. A cloud whose error
+    is NaN does not count.
     """
+    errors = errors[~np.isnan(errors)]
+    if not len(errors):
+        return False
     bound = _TIMES_THE_LEAST * errors.min() if is_pointwise else _TIMES_THE_MEDIAN * np.median(errors)
     return bool(errors.max() > max(bound, ROUNDING_FLOOR))
 
@@ -25,8 +29,8 @@ def disagree(errors: Array, is_pointwise: bool) -> bool:
 def in_words(place: str, errors: Array) -> str:
     """Say how the replicates disagree at a ``place``, such as "N = 1,000"."""
     return (
-        f"the replicates disagree at {place}: the errors of its {len(errors)} clouds run from {errors.min():.2g} "
-        f"to {errors.max():.2g} (replicate {errors.argmax()}), with the median {np.median(errors):.2g}"
+        f"the replicates disagree at {place}: the errors of its {len(errors)} clouds run from {np.nanmin(errors):.2g} "
+        f"to {np.nanmax(errors):.2g} (replicate {np.nanargmax(errors)}), with the median {np.nanmedian(errors):.2g}"
     )
 
 

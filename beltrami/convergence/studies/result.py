@@ -21,7 +21,7 @@ from beltrami.convergence.studies.disagreement import single_clouds
 from beltrami.plotting.caption import Caption
 from beltrami.plotting.latex import with_margin
 from beltrami.plotting.panel import Panel, Series
-from beltrami.plotting.phrase import notation
+from beltrami.plotting.phrase import joined, notation
 from beltrami.plotting.table import Column, Table
 
 _SPECTRAL = ("eigenvalue", "eigenspace")  # a study of these has the modes for its ``function``
@@ -96,6 +96,10 @@ class Study(BySize):
         modes = {"modes": self.function} if self._is_spectral else {}
         scoring = {"quantity": self.quantity, "error": notation(self.error_name), "region": self.region}
         caveat = f"up to {self.flagged.max():.2%} unscored" if self.flagged.any() else ""
+        if lost := [
+            f"{size:,}" for size, error in zip(self.sizes, self.errors, strict=True) if np.isnan(error)
+        ]:
+            caveat = joined("; ", [caveat, notation(f"some clouds have no answer at N = {', '.join(lost)}")])
         return replace(
             caption, facts=caption.facts | modes, settings=caption.settings | scoring, caveat=caveat
         )
@@ -113,7 +117,8 @@ class Study(BySize):
         axis = self.abscissa(x)
         curve = self.curve.against(axis.values)
         slope = self.rate.slope / axis.power
-        label = notation(f"slope {with_margin(slope, self.rate.margin / abs(axis.power))}")
+        figures = with_margin(slope, self.rate.margin / abs(axis.power))
+        label = notation(f"slope {figures}" if np.isfinite(slope) else "no slope")
         series = [curve.series(label, "points"), fitted_line(curve.x, curve.means, slope)]
         if rows := [self.sizes.index(size) for size in self.disagreeing]:
             series.append(single_clouds(axis.values[rows], [self.replicate_errors[row] for row in rows]))
