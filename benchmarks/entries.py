@@ -14,7 +14,7 @@ TO_32K = (1000, 4000, 16_000, 32_000)
 TO_16K = (1000, 4000, 8000, 16_000)
 TO_8K = (1000, 2000, 4000, 8000)
 TO_4K = (500, 1000, 2000, 4000)
-SPECTRA_AND_SOLVES = {"require": ["weak", "spectral"]}
+SPECTRA_AND_SOLVES = {"require": ["weak", "spectral", "solutions", "stability"]}
 SPECTRA = {"require": ["spectral"]}
 APPROXIMATION = {"tolerance": 0.03}  # which may level off
 WHOLE_NUMBER = {"tolerance": 0.5}  # a dimension that rounds to the right one
@@ -362,6 +362,17 @@ EIGENVECTORS = [
         "an embedding, from a kernel of automatic width; its own sphere example sets that by hand",
     ),
 ]
+DIVERGENCE = [
+    Entry(
+        "pcdiff-divergence",
+        "pcdiff",
+        "divergence",
+        adapters.pcdiff_divergence,
+        TO_32K,
+        "`build_grad_div`",
+        "a quadratic fit on its README's 20 neighbours, as in the DeltaConv network",
+    ),
+]
 TABLES = {
     "Normals": NORMALS,
     "Curvature": CURVATURE,
@@ -369,11 +380,17 @@ TABLES = {
     "Dimension": DIMENSION,
     "Laplacian": LAPLACIAN,
     "Eigenvectors": EIGENVECTORS,
+    "Divergence": DIVERGENCE,
 }
 ENTRIES = {entry.name: entry for entries in TABLES.values() for entry in entries}
 
 # What the source of each row that fails or levels off shows. The causes in the tables are symptoms of these.
 SOURCES = {
+    ("pcdiff-divergence",): (
+        "It converges on shapes of unit size, up to the sizes tried. It breaks the law `no-epsilon`, which pcdiff does "
+        "not promise. Its documented default `regularizer=1e-8` is absolute, so shrinking a torus of 4,000 points "
+        "1,000 times raises the error from 9.9% to 46%. With `regularizer=0` it stays at 9.9%."
+    ),
     (
         "open3d-normals",
     ): "It converges, but forms each covariance as E[x²] - E[x]² on raw coordinates, which loses "

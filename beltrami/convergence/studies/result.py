@@ -32,6 +32,7 @@ class StudyStatus(StrEnum):
     COMPLETE = "complete"
     INCOMPLETE = "some points had no estimate and are left out, or some modes were spurious"
     ERRATIC = "the replicates disagree wildly, so their means and the rate say little"
+    UNSOLVED = "on some clouds the equation had no solution, so their sizes have no error"
     AT_FLOOR = "the errors are at the rounding floor, so the rate means nothing"
 
 

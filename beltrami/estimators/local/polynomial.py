@@ -17,7 +17,7 @@ from beltrami._core.schedule import OfSize, as_count, as_schedule, exponent_of, 
 from beltrami.estimators.body import Body
 from beltrami.estimators.equations.boundary_values import as_conormals, solved
 from beltrami.estimators.estimator import Laplacian, all_or_nothing
-from beltrami.estimators.local import choice
+from beltrami.estimators.local import choice, vector_fields
 from beltrami.estimators.local.boundary import constrained, tied
 from beltrami.estimators.local.curvature import Curvature, geometry, turned
 from beltrami.estimators.local.derivatives import Derivatives
@@ -34,7 +34,7 @@ from beltrami.estimators.targets import Targets
 
 MAX_DEGREE = 6
 MAX_TERMS = 2000
-_FIRST_DERIVATIVES = ("gradient", "normals", "tangents")  # all else that a fit gives takes two
+_FIRST_DERIVATIVES = ("gradient", "divergence", "normals", "tangents")  # all else that a fit gives takes two
 
 
 @dataclass(eq=False, repr=False)
@@ -77,7 +77,7 @@ class LocalPolynomial(Laplacian):
     coordinates: Callable[[Array, Array], ArrayLike] | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
-        self.degree = checks.integer(self.degree, "degree", at_least=2, at_most=MAX_DEGREE)
+        checks.integer(self.degree, "degree", at_least=2, at_most=MAX_DEGREE)
         checks.at_most_one(neighbors=self.neighbors, radius=self.radius)
         checks.choice(self.kernel, "kernel", ("taper", "uniform"))
         if self.radius is not None:
@@ -121,7 +121,7 @@ class LocalPolynomial(Laplacian):
         fitter = Fitter(
             tree,
             dim,
-            self.degree,
+            int(self.degree),
             self._neighbors(len(tree), dim),
             0.0 if self.radius is None else as_schedule(self.radius, "radius")(size),
             taper=self.kernel == "taper",
@@ -179,6 +179,18 @@ class LocalPolynomial(Laplacian):
     ) -> Array:
         """Δf, (k,). The arguments are those of ``derivatives``."""
         return self._collect(["laplacian"], values, at, at_values)[0]
+
+    def divergence(self, vectors: ArrayLike, at: ArrayLike | None = None) -> Array:
+        """div X, (k,), for the tangential part X of ambient vectors, (N, D). ``at`` is row numbers or new points."""
+        return vector_fields.applied(vector_fields.divergence, self._cloud(), self._evaluation, vectors, at)
+
+    def bochner_laplacian(self, vectors: ArrayLike, at: ArrayLike | None = None) -> Array:
+        """The trace of X's second covariant derivative, (k, D). The arguments are those of ``divergence``."""
+        return vector_fields.applied(vector_fields.bochner, self._cloud(), self._evaluation, vectors, at)
+
+    def hodge_laplacian(self, vectors: ArrayLike, at: ArrayLike | None = None) -> Array:
+        """-(dδ + δd) X, (k, D), which has the sign of div grad. The arguments are those of ``divergence``."""
+        return vector_fields.applied(vector_fields.hodge, self._cloud(), self._evaluation, vectors, at)
 
     def predict(self, values: ArrayLike, at: ArrayLike | None = None) -> Array:
         """f at new points, (k, D), to order degree + 1. At samples it is smoothed if the fit has an intercept."""
@@ -301,14 +313,14 @@ class LocalPolynomial(Laplacian):
         return geometry(self._evaluation, columns, targets)
 
     def _neighbors(self, size: int, dim: int) -> int:
-        unknowns = terms(dim, self.degree)
+        unknowns = terms(dim, int(self.degree))
         needs = f"degree {self.degree} in dimension {dim} has {unknowns:,} coefficients"
         if unknowns > MAX_TERMS:
             raise InputError(f"{needs}; the limit is {MAX_TERMS:,}. Pass a lower dim= or degree=")
         if size <= unknowns:
             raise InputError(f"too few points: got {size}, but {needs}")
         if self.neighbors is None:
-            return 0 if self.radius else min(neighbors_without_noise(dim, self.degree), size - 1)
+            return 0 if self.radius else min(neighbors_without_noise(dim, int(self.degree)), size - 1)
         count = as_count(self.neighbors, size, "neighbors")
         if not unknowns <= count < size:
             raise InputError(f"neighbors must be from {unknowns} to {size - 1}, since {needs}; got {count}")
