@@ -8,8 +8,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from beltrami._core.errors import InputError
-from beltrami._core.saving import files
-from beltrami.cli import flags, terminal
+from beltrami.cli import flags, study_flags, terminal
 
 _FUNCTION = "x*y + x"
 _MODES = 9
@@ -70,11 +69,15 @@ def converge(
     save: Annotated[
         list[Path] | None, Option(help="Save a .csv or .tex table, or .json; may repeat.")
     ] = None,
+    x_axis: study_flags.XAxis = None,
+    guide: study_flags.Guide = None,
+    guide_style: study_flags.GuideStyle = "line",
+    figure_size: study_flags.FigureSize = None,
+    booktabs: study_flags.Booktabs = False,
 ) -> None:
     """Measure how fast an estimator's error falls as the points grow in number."""
     import beltrami as bt
     from beltrami.cli import options, study_output
-    from beltrami.convergence.results import tables
     from beltrami.manifolds.shapes.names import shape_named
 
     shape = shape_named(manifold, dim)
@@ -87,6 +90,8 @@ def converge(
         raise InputError("--boundary does not apply to a spectrum with --widths")
     if (vary and not widths) or (widths and norm != "l2"):
         raise InputError("--vary goes with --widths, which splits the L2 error and takes no other --norm")
+    if widths and x_axis not in (None, "width"):
+        raise InputError("with --widths the errors are drawn against the width, so --x-axis does not apply")
     if function is None and asked is not None and asked.takes_functions:
         function = _FUNCTION
     is_weighted = asked is None or (asked.takes_functions and asked.limit is not None)
@@ -123,10 +128,7 @@ def converge(
     )
     shared: dict[str, Any] = {"sizes": options.sizes(sizes), "replicates": replicates, "rng": seed}
     shared |= {"expected": options.limit(expected), "form": form}
-    options.prepare_pictures(plot)
-    for path in save or []:
-        tables.kind_of_file(path)
-        files.writable_folder(path.parent)
+    output = study_output.Files(plot or [], save or [], x_axis, guide, guide_style, figure_size, booktabs)
     prediction = None
     if theory:
         is_predicted = asked is not None and asked.name == "laplacian"
@@ -155,10 +157,4 @@ def converge(
         terminal.print_json(study_output.as_json(result, prediction))
     else:
         study_output.show(result, prediction)
-    for path in save or []:
-        result.save(path)
-    for path in plot or []:
-        if prediction is None:
-            result.plot(path)
-        else:
-            bt.plot([result, prediction], path, guides=False)
+    output.write(result, prediction)

@@ -45,6 +45,14 @@ def test_converge(run, tmp_path):
     assert (tmp_path / "out/a.pdf").exists()
 
 
+def test_converge_makes_files_for_a_paper(run, tmp_path):
+    looks = "--x-axis width --guide 1 --guide-style triangle --figure-size column --booktabs"
+    status, _, _ = run(f"converge --alpha 1 --sizes 250,500 --plot a.pdf --save a.tex {looks}")
+    assert status == 0
+    assert b"/MediaBox [ 0 0 244.8 " in (tmp_path / "a.pdf").read_bytes()
+    assert rf"$500$ & ${500**-0.2:.3f}$ &" in (tmp_path / "a.tex").read_text().split(r"\midrule")[1]
+
+
 def test_converge_prints_a_table(run):
     line = "converge --manifold torus(3,1) --estimator local-polynomial --neighbors 4*N^(1/4) --sizes 500,1e3"
     status, out, _ = run(line)
@@ -70,6 +78,7 @@ def test_converge_prints_a_table(run):
         ("converge --sizes 1,000,4,000", "commas separate"),
         ("converge --sizes ten", "must be a number"),
         ("converge --plot a.doc", "suffix"),
+        ("converge --x-axis time", "x axis"),
         ("verify energi", "Did you mean 'energy'"),
         ("verify --out mine.py/report", "cannot write"),
         ("verify --claims absent.py", "cannot load"),

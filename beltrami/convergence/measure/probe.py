@@ -17,7 +17,7 @@ from beltrami.convergence.measure.deadline import cpu_seconds
 from beltrami.convergence.measure.failures import Failure, Trouble
 from beltrami.convergence.measure.fields import Field
 from beltrami.convergence.measure.pose import Pose
-from beltrami.convergence.measure.quantity import Metric, Trial
+from beltrami.convergence.measure.quantity import WIDTHS, Metric, Trial
 from beltrami.convergence.measure.scoring import Scoring
 
 _MOST_FLAGGED = 0.5  # beyond this share, the points that are left say nothing about the estimator
@@ -82,6 +82,11 @@ class EstimatorProbe:
         if self.adapter.time_limit:
             metrics[Metric.SECONDS] = time.perf_counter() - start
             metrics[Metric.CPU_SECONDS] = cpu_seconds() - cpu_start
+        else:
+            widths = {name: getattr(fit.model, f"{name}_", 0) for name in WIDTHS}
+            metrics |= {
+                name: width if isinstance(width, int | float) else 0 for name, width in widths.items()
+            }
         if pose is not None:
             answer = pose.undone(quantity, answer)
         kept = slice(None) if rows is None else rows

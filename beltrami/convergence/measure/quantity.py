@@ -26,6 +26,11 @@ class Metric(StrEnum):
     POINTS = "points"  # a mesh may not have just as many as were asked for
     SECONDS = "seconds"
     CPU_SECONDS = "cpu seconds"
+    HEAT_TIME = (
+        "t"  # with the next two, the width that an estimator used, or zero if it has none of that kind
+    )
+    RADIUS = "radius"
+    NEIGHBORS = "neighbors"
     AREA = "area"  # the sum of the masses, over the manifold's volume
     SCALE = "scale"  # the multiple of the truth that fits the answer best
     RESIDUAL = "residual"  # what that multiple leaves unexplained
@@ -42,6 +47,7 @@ class Metric(StrEnum):
     TIME_STEP = "time step"  # the longest with which Euler's explicit method is stable
 
 
+WIDTHS = (Metric.HEAT_TIME, Metric.RADIUS, Metric.NEIGHBORS)
 FLIPPED = "flipped"  # the detail that holds the share of the normals that point inwards
 WEAK_OF_FUNCTION = "weak, function"  # with a number: the signed relative error of that function's energy
 

@@ -23,9 +23,10 @@ from beltrami.convergence.measure.adapter import Adapter, as_limit, declared_lim
 from beltrami.convergence.measure.case import Case
 from beltrami.convergence.measure.loop import Cell, curves, measure
 from beltrami.convergence.measure.probe import EstimatorProbe
-from beltrami.convergence.measure.quantity import Metric, Quantity
+from beltrami.convergence.measure.quantity import WIDTHS, Metric, Quantity
 from beltrami.convergence.measure.scoring import Scoring
 from beltrami.convergence.results.captions import Subject
+from beltrami.convergence.studies import disagreement
 from beltrami.convergence.studies.result import Study, StudyStatus
 from beltrami.manifolds.function import Function
 from beltrami.manifolds.manifold import Manifold
@@ -87,7 +88,7 @@ def study(
     words = asked.tested_on(case)
     details = {name: curve.means for name, curve in by_metric.items() if name not in list(Metric)}
     setting |= {"function": words, "quantity": asked.name, "expected_slope": slope, "details": details}
-    return summarised(by_metric[Metric.ERROR], by_metric[Metric.LARGEST], notes, setting)
+    return summarised(by_metric[Metric.ERROR], by_metric[Metric.LARGEST], notes, setting, asked.is_pointwise)
 
 
 def case_for(function: Function | VectorField | Manifold | Case, quantity: Quantity, **settings: Any) -> Case:
@@ -154,8 +155,14 @@ def measured(
     points = by_metric[Metric.POINTS].means.round()
     if not (np.diff(points) > 0).all():
         raise InputError(f"the sizes are too close: their meshes have {points.astype(int).tolist()} vertices")
+    # A size at which no cloud has a solution lacks all but the errors.
+    by_metric = {
+        name: curve.against(points) for name, curve in by_metric.items() if len(curve) == len(points)
+    }
+    widths = {str(name): by_metric[name].means for name in WIDTHS if name in by_metric}
     setting = described(adapter, case, scoring, seed) | {"unsolved": list(_unsolved(cells))}
-    return {name: curve.against(points) for name, curve in by_metric.items()}, setting
+    setting["widths"] = {name: means for name, means in widths.items() if means.all()}
+    return by_metric, setting
 
 
 def _unsolved(cells: Sequence[Cell]) -> Iterator[str]:
@@ -184,7 +191,7 @@ def described(adapter: Adapter, case: Case, scoring: Scoring, seed: int) -> dict
     quantity = adapter.quantity
     return {
         "estimator": adapter.name,
-        "subject": Subject.of(adapter.estimator, adapter.name, case.manifold),
+        "subject": Subject.of(adapter.estimator, adapter.name, case.manifold, case.volume),
         "manifold": str(case.manifold),
         "density": str(case.probe.density),
         "sampling": case.sampling,
@@ -200,9 +207,15 @@ def described(adapter: Adapter, case: Case, scoring: Scoring, seed: int) -> dict
     }
 
 
-def summarised(error: Curve, largest: Curve, notes: list[str], setting: Mapping[str, Any]) -> Study:
-    """Make the result from the curve of its errors."""
+def summarised(
+    error: Curve, largest: Curve, notes: list[str], setting: Mapping[str, Any], is_pointwise: bool = False
+) -> Study:
+    """Make the result from the curve of its errors, which are norms over the points if it ``is_pointwise``."""
+    by_size = dict(zip(map(int, error.x), error.replicates, strict=True))
+    disagreeing = [size for size, errors in by_size.items() if disagreement.disagree(errors, is_pointwise)]
+    notes = [*(disagreement.in_words(f"N = {size:,}", by_size[size]) for size in disagreeing), *notes]
     status = StudyStatus.AT_FLOOR if error.means.min() < ROUNDING_FLOOR else StudyStatus.COMPLETE
+    status = StudyStatus.ERRATIC if disagreeing else status
     status = StudyStatus.INCOMPLETE if error.missing.any() else status
     setting = dict(setting)
     if unsolved := setting.pop("unsolved"):
@@ -216,6 +229,7 @@ def summarised(error: Curve, largest: Curve, notes: list[str], setting: Mapping[
         replicate_errors=error.replicates,
         rate=Rate.of(error),
         status=status,
+        disagreeing=disagreeing,
         notes=notes if status is StudyStatus.COMPLETE else [str(status), *notes],
         **setting,
     )
