@@ -59,7 +59,9 @@ class Stability(Sense):
         """Give the spectrum in the complex plane."""
         named = {"spectrum of one cloud": self.spectrum, "rightmost of each cloud": self.edges}
         series = [
-            Series(name, *np.transpose(points), style="points") for name, points in named.items() if points
+            Series(name, np.array(points)[:, 0], np.array(points)[:, 1], style="points")
+            for name, points in named.items()
+            if points
         ]
         if series:
             height = max(np.abs(each.y).max() for each in series) or 1

@@ -148,9 +148,8 @@ def _boundary_data(sample: Sample, case: Case) -> Array:
     rim = sample[sample.boundary]
     if case.boundary == DIRICHLET:
         return np.column_stack([f(rim) for f in case.test_functions])
-    return (
-        np.column_stack([np.vecdot(f.gradient(rim), rim.conormals) for f in case.test_functions]) / case.units
-    )
+    gradients = np.stack([f.gradient(rim) for f in case.test_functions], axis=1)
+    return np.asarray(np.vecdot(gradients, np.asarray(rim.conormals)[:, None]) / case.units)
 
 
 def _has_zero_data(case: Case) -> bool:
