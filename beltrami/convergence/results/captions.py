@@ -112,6 +112,7 @@ def _shape(manifold: Manifold) -> str:
     if not all(isinstance(getattr(manifold, part.name), numbers.Real) for part in parts):
         return str(manifold)
     kind = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", type(manifold).__name__).lower()
+    kind = getattr(manifold, "noun", kind)
     values = {part.name: getattr(manifold, part.name) for part in parts}
     changed = [f"{part.name} = {values[part.name]:g}" for part in parts if values[part.name] != part.default]
     return f"the {kind} ({', '.join(changed)})" if changed else f"the {kind}"

@@ -160,7 +160,7 @@ def measured(
         name: curve.against(points) for name, curve in by_metric.items() if len(curve) == len(points)
     }
     widths = {str(name): by_metric[name].means for name in WIDTHS if name in by_metric}
-    setting = described(adapter, case, scoring, seed) | {"unsolved": list(_unsolved(cells))}
+    setting = described(adapter, case, scoring, seed) | {"notes": list(_unsolved(cells))}
     setting["widths"] = {name: means for name, means in widths.items() if means.all()}
     return by_metric, setting
 
@@ -217,10 +217,8 @@ def summarised(
     status = StudyStatus.AT_FLOOR if error.means.min() < ROUNDING_FLOOR else StudyStatus.COMPLETE
     status = StudyStatus.ERRATIC if disagreeing else status
     status = StudyStatus.INCOMPLETE if error.missing.any() else status
-    setting = dict(setting)
-    if unsolved := setting.pop("unsolved"):
-        status = StudyStatus.UNSOLVED
-    notes = [*unsolved, *notes]
+    status = StudyStatus.UNSOLVED if np.isnan(error.means).any() else status
+    notes = [*setting.get("notes", []), *notes]
     return Study(
         sizes=[int(size) for size in error.x],
         errors=error.means,
@@ -230,8 +228,7 @@ def summarised(
         rate=Rate.of(error),
         status=status,
         disagreeing=disagreeing,
-        notes=notes if status is StudyStatus.COMPLETE else [str(status), *notes],
-        **setting,
+        **{**setting, "notes": notes if status is StudyStatus.COMPLETE else [str(status), *notes]},
     )
 
 

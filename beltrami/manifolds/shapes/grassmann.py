@@ -36,6 +36,7 @@ class Grassmann(Manifold):
     n: int = 3
     p: int = 1
     scale: float = 1
+    noun = "Grassmann manifold"  # as a caption calls it
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "n", checks.integer(self.n, "n", at_least=2, at_most=MAX_N))
