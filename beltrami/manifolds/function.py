@@ -15,10 +15,11 @@ from typing_extensions import TypeVar
 from beltrami._core import checks
 from beltrami._core.arrays import Array, Seed
 from beltrami._core.errors import InputError, NotKnownError
-from beltrami._core.formulas.kinks import in_stairs
+from beltrami._core.formulas.kinks import in_stairs, signum, stairs
 from beltrami._core.formulas.parsing import Formula
 from beltrami._core.limit import Limit
 from beltrami.manifolds.enclosures.continuity import discontinuity
+from beltrami.manifolds.geodesic_norm import largest_derivatives
 from beltrami.manifolds.integration.integrals import integral
 from beltrami.manifolds.submanifold import Points, Submanifold
 
@@ -108,6 +109,23 @@ class Function(Generic[ManifoldT]):
         integrand = self.dot_gradient(self).expression * law.shape.expression
         mass = law.mass if law.is_uniform else law.shape._integral(tolerance)
         return Function(self.manifold, integrand)._integral(tolerance) / mass
+
+    def norm(self, order: int = 0) -> float:
+        """The Cᵏ norm for k = ``order``: the largest size of f and its first k derivatives along unit-speed geodesics.
+
+        Those are the sup norm of ‖∇f‖, that of the Hessian's spectral norm, and so on. They are the constants in
+        Taylor's formula in normal coordinates. The derivatives are exact, and a search finds their largest values.
+        """
+        order = checks.integer(order, "order", at_least=0)
+        self.require_continuous()
+        if order > 1 and self.gradient_expression.has(
+            sympy.sign, sympy.Heaviside, sympy.Piecewise, signum, stairs
+        ):
+            raise NotKnownError(
+                f"the function {self!s:.200} may have a kink, so it has no known C^{order} norm"
+            )
+        largest = largest_derivatives(self.manifold, in_stairs(self.intrinsic), order)
+        return float(self._finite(np.array(largest), "a derivative of").max())
 
     def apply_laplacian(self, limit: Limit | None = None, density: Formula = None) -> Function:
         """Δf as a function in its own right, or what the operator ``limit`` makes of f under ``density``."""

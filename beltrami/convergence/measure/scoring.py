@@ -25,7 +25,7 @@ _INFINITE = 1e100  # its square would be near overflow
 
 @dataclass(frozen=True)
 class Scoring:
-    """The arguments ``norm``, ``where`` and ``scored`` of a study. A check asks for more."""
+    """The arguments ``norm``, ``where``, ``scored`` and ``absolute`` of a study. A check asks for more."""
 
     norm: str = "l2"
     where: str | Callable[[Sample], Any] = "all"
@@ -33,6 +33,7 @@ class Scoring:
     is_signed: bool = False  # each cloud's signed error is kept, from which the bias is found
     diagnostics: bool = False  # the quantity's own are measured
     draws_portraits: bool = False
+    absolute: bool = False  # the error is in the quantity's own units, and is divided by nothing
 
     def __post_init__(self) -> None:
         checks.choice(self.norm, "norm", _NORMS)
@@ -91,6 +92,8 @@ class Scoring:
         return quantity.misses(trial.answer, trial.truth) / self._unit(quantity, trial, is_absolute)
 
     def _unit(self, quantity: Quantity, trial: Trial, is_absolute: bool) -> float:
+        if self.absolute:
+            return 1
         if is_absolute:
             return quantity.unit(trial.case.length, trial.case.manifold.dim)
         return 1 if quantity.error_name else rms(lengths(trial.truth))
@@ -120,6 +123,8 @@ class Scoring:
         norm = {"l2": "RMS" if quantity.error_name else "L2", "max": "largest"}.get(self.norm, self.norm)
         if quantity.error_name:
             return f"{norm} {quantity.error_name}"
+        if self.absolute:
+            return f"absolute {norm} error"
         return (
             f"absolute {norm} error, in units of the shape's size"
             if is_absolute
