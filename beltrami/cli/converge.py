@@ -62,6 +62,11 @@ def converge(
     vary: flags.Vary = None,
     boundary: Annotated[str | None, Option(help="A spectrum's condition: neumann or dirichlet.")] = None,
     theory: Annotated[bool, Option("--theory", help="Show theory's prediction beside the errors.")] = False,
+    absolute: Annotated[bool, Option("--absolute", help="Do not divide the error by the truth.")] = False,
+    worst_case: Annotated[
+        bool, Option("--worst-case", help="Find the largest error over all polynomials of a degree.")
+    ] = False,
+    function_degree: Annotated[int | None, Option(help="That degree; 6 by default.")] = None,
     save: Annotated[
         list[Path] | None, Option(help="Save a .csv or .tex table, or .json; may repeat.")
     ] = None,
@@ -80,7 +85,13 @@ def converge(
         raise InputError("--modes and --boundary apply only to --quantity spectrum, without --widths")
     if (vary and not widths) or (widths and norm != "l2"):
         raise InputError("--vary goes with --widths, which splits the L2 error and takes no other --norm")
-    if function is None and asked is not None and asked.takes_functions:
+    if worst_case and (asked is None or function or widths or theory or norm != "l2"):
+        raise InputError("--worst-case takes no --function, --norm, --widths or --theory, and no spectrum")
+    if function_degree is not None and not worst_case:
+        raise InputError("--function-degree goes with --worst-case")
+    if absolute and (asked is None or widths or theory):
+        raise InputError("--absolute does not apply to a spectrum, --widths or --theory")
+    if function is None and asked is not None and asked.takes_functions and not worst_case:
         function = _FUNCTION
     is_weighted = asked is None or (asked.takes_functions and asked.limit is not None)
     settings: dict[str, Any] = {
@@ -126,7 +137,7 @@ def converge(
                 "--theory predicts a Laplacian's L2 error at one width, on clean independent samples"
             )
         prediction = bt.theory(method, shape.function(function), shared["sizes"], density)
-    result: bt.Study | bt.SpectralStudy | bt.BandwidthStudy
+    result: bt.Study | bt.SpectralStudy | bt.BandwidthStudy | bt.WorstCase
     with (
         redirect_stdout(sys.stderr),
         terminal.runner("study", jobs, scheduler, cells, resume, label) as runner,
@@ -140,8 +151,12 @@ def converge(
         elif asked is None:
             count = _MODES if modes is None else modes
             result = bt.spectral_study(method, case, count, boundary=boundary or "neumann", **shared)
+        elif worst_case:
+            result = bt.worst_case(
+                method, case, asked, degree=function_degree, where=where, absolute=absolute, **shared
+            )
         else:
-            result = bt.study(method, case, asked, norm=norm, where=where, **shared)
+            result = bt.study(method, case, asked, norm=norm, where=where, absolute=absolute, **shared)
     if as_json:
         terminal.print_json(study_output.as_json(result, prediction))
     else:
