@@ -5,10 +5,12 @@ import numpy as np
 from beltrami._core.arrays import Array
 from beltrami.convergence.claims.claim import Evidence, Run, claim, misprint
 from beltrami.convergence.claims.hessian import ASSUMPTIONS
-from beltrami.convergence.claims.hessian.patches import Patches, all_patches, design
+from beltrami.convergence.claims.hessian.patches import CASES, Patches, all_patches, design, ladder_of
 from beltrami.convergence.claims.proofs import fits
 from beltrami.convergence.inference import judge
 from beltrami.convergence.inference.curve import Curve
+from beltrami.convergence.measure.case import Case
+from beltrami.convergence.measure.span import largest_ratio, polynomials
 from beltrami.manifolds.shapes.flat import Disk
 from beltrami.plotting.panel import Panel
 
@@ -28,19 +30,28 @@ from beltrami.plotting.panel import Panel
 )
 def hessian_bound(run: Run) -> Evidence:
     """In exact normal coordinates, at 300 points for each of four radii, the squared error must not exceed
-    the bound. A bound that never falls below the squared size of the coefficients themselves is too weak to
-    fail."""
+    the bound. Both sides of eq. 5 are quadratic in f, so it is tried on the worst polynomial of degree 3 for each
+    point, which a singular value problem gives. It must fail with half its right side. Eq. 10 needs γ, and is tried
+    on one function. A bound that never falls below the squared size of the coefficients is too weak to fail."""
     for name, ladder in run.shared(all_patches).items():
+        manifold, _, gamma = CASES[name]
+        worst = [_worst_ratios(basis) for basis in ladder_of(run, name, polynomials(Case(manifold), 3))]
+        inverses = np.array([1 / np.linalg.eigvalsh(p.gram)[:, 0] for p in ladder])
+        yield judge.never_exceeds(f"{name}, eq. 5", worst, inverses)
+        yield judge.control(judge.never_exceeds(f"{name}, half of eq. 5", worst, inverses / 2))
         misses = [np.sum((p.exact - p.fitted) ** 2, axis=1) for p in ladder]
-        bounds = {
-            "eq. 5": [p.residual / np.linalg.eigvalsh(p.gram)[:, 0] for p in ladder],
-            "eq. 10": [p.k * p.gamma**2 / (36 * p.least_eigenvalue * p.u) for p in ladder],
-        }
+        bounds = [p.k * gamma**2 / (36 * p.least_eigenvalue * p.u) for p in ladder]
         size = np.mean(np.sum(ladder[0].exact ** 2, axis=1))
-        yield from (
-            judge.never_exceeds(f"{name}, {label}", misses, bound, size) for label, bound in bounds.items()
-        )
-        yield _beside(name, ladder, {"‖A − B‖²": misses, **bounds})
+        yield judge.never_exceeds(f"{name}, eq. 10", misses, bounds, size)
+        middle = [p.residual * inverse for p, inverse in zip(ladder, inverses, strict=True)]
+        yield _beside(name, ladder, {"‖A − B‖²": misses, "eq. 5": middle, "eq. 10": bounds})
+
+
+def _worst_ratios(basis: list[Patches]) -> Array:
+    """Give the supremum of ‖A - B‖² / ‖K(XA - f)‖² over the span of some functions, at each centre."""
+    misses = np.stack([p.exact - p.fitted for p in basis], axis=-1)
+    remainders = map(np.column_stack, zip(*(p.remainders for p in basis), strict=True))
+    return np.array([largest_ratio(*pair)[0] ** 2 for pair in zip(misses, remainders, strict=True)])
 
 
 @misprint(
@@ -111,15 +122,15 @@ def taylor_residual(run: Run, printed: bool) -> Evidence:
         return
     for name, ladder in run.shared(all_patches).items():
         residuals = [p.residual for p in ladder]
-        bounds = [p.residual_bound for p in ladder]
+        bounds = [p.residual_bound(CASES[name][2]) for p in ladder]
         yield judge.never_exceeds(name, residuals, bounds)
         yield _beside(name, ladder, {"squared residual": residuals, "bound": bounds})
     f = Disk().function("x**3/6")
     centre = np.zeros((1, 2))
     ends = np.array([[0.3, 0], [-0.3, 0]])
     exact = f.gradient(centre), f.hessian(centre)
-    cubic = Patches(2, 0.3, 1, [design(ends)], [f(ends) - f(centre)], *exact, fitted=np.empty(0))
-    yield judge.agrees("x³/6: residual over bound", cubic.residual[0] / cubic.residual_bound[0], 1, 1e-9)
+    cubic = Patches(2, 0.3, [design(ends)], [f(ends) - f(centre)], *exact, fitted=np.empty(0))
+    yield judge.agrees("x³/6: residual over bound", cubic.residual[0] / cubic.residual_bound(1)[0], 1, 1e-9)
 
 
 def _beside(name: str, ladder: list[Patches], rows: dict[str, list[Array]]) -> Panel:

@@ -1,5 +1,6 @@
 """The quantities in Kim et al.'s proof, on ε-balls in exact normal coordinates."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -42,7 +43,6 @@ class Patches:
 
     u: int
     epsilon: float
-    gamma: float
     designs: list[Array]  # X
     rises: list[Array]  # f - f(0)
     gradient: Array
@@ -51,40 +51,39 @@ class Patches:
 
     @classmethod
     def measure(
-        cls, f: Function, gamma: float, u: int, epsilon: float, rng: np.random.Generator
-    ) -> "Patches":
-        manifold = f.manifold
+        cls, functions: Sequence[Function], u: int, epsilon: float, rng: np.random.Generator
+    ) -> list["Patches"]:
+        """Measure each function on the same neighbourhoods."""
+        manifold = functions[0].manifold
         rows = np.arange(_CENTRES)
         sample = manifold.sample(u, rng=rng)
-        values = f(sample)
         centres = sample[rows]
-        found = (
-            quadratic_fit(radius=epsilon, dim=2, coordinates=manifold.log)
-            .fit(sample)
-            .derivatives(values, rows)
-        )
+        fit = quadratic_fit(radius=epsilon, dim=2, coordinates=manifold.log).fit(sample)
         frames = manifold.frames(centres)
         designs = []
-        rises = []
+        neighbors = []
         for i, near in enumerate(KDTree(sample.points).query_ball_point(centres.points, epsilon)):
             x = manifold.log(centres[i], sample[near]) @ frames[i].T
             inside = (np.linalg.norm(x, axis=1) <= epsilon) & (np.array(near) != i)
             designs.append(design(x[inside]))
-            rises.append(values[near][inside] - values[i])
+            neighbors.append(np.array(near)[inside])
 
         def in_frames(gradient: Array, hessian: Array) -> tuple[Array, Array]:
             return np.einsum("nai,ni->na", frames, gradient), frames @ hessian @ frames.mT
 
-        exact = in_frames(f.gradient(centres), f.hessian(centres))
-        return cls(
-            u,
-            epsilon,
-            gamma,
-            designs,
-            rises,
-            *exact,
-            taylor_coefficients(*in_frames(found.gradient, found.hessian)),
-        )
+        values = np.column_stack([f(sample) for f in functions])
+        found = fit.derivatives(values, rows)
+        return [
+            cls(
+                u,
+                epsilon,
+                designs,
+                [values[near, j] - values[i, j] for i, near in enumerate(neighbors)],
+                *in_frames(f.gradient(centres), f.hessian(centres)),
+                taylor_coefficients(*in_frames(found.gradient[:, j], found.hessian[:, j])),
+            )
+            for j, f in enumerate(functions)
+        ]
 
     @cached_property
     def exact(self) -> Array:
@@ -108,27 +107,32 @@ class Patches:
             np.linalg.eigvalsh(self.gram * np.outer(scale, scale))[:, 0] / (self.u * self.epsilon**2)
         )
 
-    @property
-    def residual_bound(self) -> Array:
-        return self.k * self.gamma**2 * self.epsilon**6 / 36
+    def residual_bound(self, gamma: float) -> Array:
+        return self.k * gamma**2 * self.epsilon**6 / 36
 
     @cached_property
+    def remainders(self) -> list[Array]:
+        """K(XA - f)."""
+        return [X @ A - f for X, A, f in zip(self.designs, self.exact, self.rises, strict=True)]
+
+    @property
     def residual(self) -> Array:
         """‖K(XA - f)‖²."""
-        return np.array(
-            [np.sum((X @ A - f) ** 2) for X, A, f in zip(self.designs, self.exact, self.rises, strict=True)]
-        )
+        return np.array([remainder @ remainder for remainder in self.remainders])
+
+
+def ladder_of(run: Run, name: str, functions: Sequence[Function]) -> list[list[Patches]]:
+    """Measure functions on one of the ``CASES``, from the widest radius to the narrowest. Balls hold some 80 points."""
+    return [
+        Patches.measure(functions, size, epsilon, run.rng(f"patches {name} {size}"))
+        for epsilon, on_sphere in _SIZES.items()
+        for size in [round(on_sphere * functions[0].manifold.volume / Sphere().volume)]
+    ]
 
 
 def all_patches(run: Run) -> dict[str, list[Patches]]:
-    """For each manifold, from the widest radius to the narrowest. Balls hold some 80 points."""
+    """Measure each case's own function."""
     return {
-        name: [
-            Patches.measure(
-                manifold.function(formula), gamma, size, epsilon, run.rng(f"patches {name} {size}")
-            )
-            for epsilon, on_sphere in _SIZES.items()
-            for size in [round(on_sphere * manifold.volume / Sphere().volume)]
-        ]
-        for name, (manifold, formula, gamma) in CASES.items()
+        name: [only for (only,) in ladder_of(run, name, [manifold.function(formula)])]
+        for name, (manifold, formula, _) in CASES.items()
     }
