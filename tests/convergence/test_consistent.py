@@ -1,7 +1,7 @@
 """``assert_consistent`` tells a true limit from a false one, and does not pass on discarded cases."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import beltrami as bt
@@ -62,7 +62,7 @@ def test_a_small_floor_passes_only_under_a_tolerance_that_is_given():
 
 
 def test_a_kind_of_shape_that_is_never_decided_fails_the_test():
-    @settings(max_examples=12, database=None)
+    @settings(max_examples=12, database=None, phases=[Phase.generate])
     @given(st.sampled_from([CIRCLE, CIRCLE, CIRCLE, bt.Sphere()]), st.integers(0, 99))
     def claim(shape, _):
         def for_curves(points, values):
@@ -74,6 +74,24 @@ def test_a_kind_of_shape_that_is_never_decided_fails_the_test():
 
     with pytest.raises(AssertionError, match="no Sphere of dimension 2 was decided"):
         claim()
+
+
+def test_a_kind_of_shape_whose_cases_were_only_too_hard_does_not():
+    tried = set()
+
+    @settings(max_examples=6, database=None, phases=[Phase.generate])
+    @given(st.sampled_from([CIRCLE.function("x"), bt.Sphere().function("9*x")]), st.integers(0, 99))
+    def claim(f, _):
+        def for_small_values(points, values):
+            tried.add((points.shape[1], round(values.max())))
+            if values.max() > 2:
+                raise NotImplementedError
+            return -f.manifold.dim * values
+
+        assert_consistent(for_small_values, f, most_discarded=0.9)
+
+    claim()
+    assert tried == {(2, 1), (3, 9), (3, 1)}
 
 
 def test_other_quantities():

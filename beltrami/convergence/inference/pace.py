@@ -16,9 +16,9 @@ from beltrami.convergence.inference.trend import end_of
 def keeps_pace(case: str, error: Curve, bias: Bias, rounding: Array, slope: float) -> Decision:
     """Judge whether an error is O(N^slope). Whatever is not confirmed stays open, since larger sizes may fall faster.
 
-    The error must be shown to keep that pace over its last three sizes, and over its last step. A slow bias can hide
-    under fast noise, so a bias that can be told from zero must keep it over the last step too. Sizes at
-    which the error is within its ``rounding`` show no rate, and are left out.
+    The error must be shown to keep that pace over all its sizes, or over the last three. Those three and the last step
+    must at least seem to. So must the last step of its bias, if that can be told from zero, since a slow bias can hide
+    under fast noise. Sizes at which the error is within its ``rounding`` show no rate, and are left out.
     """
     last = float(error.means[-1])
     seen = f"the error is {last:.3g} at N = {error.x[-1]:,.0f}"
@@ -36,16 +36,18 @@ def keeps_pace(case: str, error: Curve, bias: Bias, rounding: Array, slope: floa
     is_cut = clear < len(error)
     error = error[:clear]
     tail = error[-FEWEST_SIZES:].slope()
-    slopes = {"with slope": tail, "over the last step": end_of(error).slope()}
+    ends = {"over the last step": end_of(error).slope()}
     if not is_cut and is_shown_above(bias.last, 0):
-        slopes["and for its bias"] = end_of(bias.curve).slope()
-    verdicts = [
-        between(case, each, -math.inf, slope, level=WITHOUT_MARGIN).verdict for each in slopes.values()
+        ends["and for its bias"] = end_of(bias.curve).slope()
+    shown = [
+        between(case, each, -math.inf, slope, level=WITHOUT_MARGIN).verdict for each in (error.slope(), tail)
     ]
-    # A curve that started slowly and has since gathered pace is not refuted by its start.
-    verdict = Verdict.REFUTED if Verdict.REFUTED in verdicts[1:] else Verdict.INCONCLUSIVE
-    if Verdict.of_all(verdicts) is Verdict.CONFIRMED:
+    verdict = Verdict.INCONCLUSIVE
+    if any(between(case, end, -math.inf, slope).verdict is Verdict.REFUTED for end in ends.values()):
+        verdict = Verdict.REFUTED
+    elif Verdict.CONFIRMED in shown and not any(each.value > slope for each in (tail, *ends.values())):
         verdict = Verdict.CONFIRMED
+    slopes = {"with slope": tail} | ends
     reasons = {
         Verdict.REFUTED: f"that is slower than {slope:g}, at the largest sizes that were tried",
         Verdict.INCONCLUSIVE: f"that is not shown to be as fast as {slope:g}. Ask for less, or allow more points",
