@@ -24,6 +24,7 @@ from beltrami.convergence.measure.quantity import Metric, Quantity
 from beltrami.convergence.measure.scoring import Scoring
 from beltrami.convergence.measure.span import polynomials
 from beltrami.convergence.quantities.derivative import Derivative
+from beltrami.convergence.quantities.energy import Energy
 from beltrami.convergence.results.tables import BySize
 from beltrami.convergence.studies import worst_probe
 from beltrami.convergence.studies.result import Study
@@ -170,7 +171,7 @@ def probe_for(
     runner: Runner | None = None,
 ) -> EstimatorProbe:
     """Give the probe of a case whose functions span the space, or refuse what has no worst function."""
-    if not isinstance(quantity, Derivative):
+    if not isinstance(quantity, Derivative) or not (quantity.is_pointwise or isinstance(quantity, Energy)):
         raise InputError(
             f"a worst case is that of a function's derivative or energy, and not of the {quantity.title}"
         )
