@@ -8,8 +8,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from beltrami._core.errors import InputError
-from beltrami._core.saving import files
-from beltrami.cli import flags, terminal
+from beltrami.cli import flags, study_flags, terminal
 
 _FUNCTION = "x*y + x"
 _MODES = 9
@@ -23,6 +22,9 @@ def converge(
     estimator: flags.AnyEstimator = None,
     function: Annotated[
         str | None, Option(help=f"A formula in x, y, z or x1..xD; {_FUNCTION} by default.")
+    ] = None,
+    field: Annotated[
+        str | None, Option(help="A vector field's components, as in --field='-y, x, z**2'. It is projected.")
     ] = None,
     quantity: Annotated[str, Option(help=f"energy, spectrum, {flags.QUANTITIES}")] = "laplacian",
     modes: Annotated[int | None, Option(help=f"How many the spectrum has; {_MODES} by default.")] = None,
@@ -60,7 +62,9 @@ def converge(
     units: Annotated[float, Option(help="The estimator sees every length multiplied by this.")] = 1,
     widths: flags.Widths = None,
     vary: flags.Vary = None,
-    boundary: Annotated[str | None, Option(help="A spectrum's condition: neumann or dirichlet.")] = None,
+    boundary: Annotated[
+        str | None, Option(help="The condition of a spectrum or an equation: neumann or dirichlet.")
+    ] = None,
     theory: Annotated[bool, Option("--theory", help="Show theory's prediction beside the errors.")] = False,
     absolute: Annotated[bool, Option("--absolute", help="Do not divide the error by the truth.")] = False,
     worst_case: Annotated[
@@ -70,19 +74,25 @@ def converge(
     save: Annotated[
         list[Path] | None, Option(help="Save a .csv or .tex table, or .json; may repeat.")
     ] = None,
+    x_axis: study_flags.XAxis = None,
+    guide: study_flags.Guide = None,
+    guide_style: study_flags.GuideStyle = "line",
+    figure_size: study_flags.FigureSize = None,
+    booktabs: study_flags.Booktabs = False,
 ) -> None:
     """Measure how fast an estimator's error falls as the points grow in number."""
     import beltrami as bt
     from beltrami.cli import options, study_output
-    from beltrami.convergence.results import tables
     from beltrami.manifolds.shapes.names import shape_named
 
     shape = shape_named(manifold, dim)
     asked = None if quantity == "spectrum" else options.quantity(quantity)
-    if asked is None and (function or (norm, where) != ("l2", "all")):
-        raise InputError("--function, --norm and --where do not apply to a spectrum")
-    if (asked is not None or widths) and (modes is not None or boundary is not None):
-        raise InputError("--modes and --boundary apply only to --quantity spectrum, without --widths")
+    if asked is None and (function or field or (norm, where) != ("l2", "all")):
+        raise InputError("--function, --field, --norm and --where do not apply to a spectrum")
+    if (asked is not None or widths) and modes is not None:
+        raise InputError("--modes applies only to --quantity spectrum, without --widths")
+    if asked is None and widths and boundary:
+        raise InputError("--boundary does not apply to a spectrum with --widths")
     if (vary and not widths) or (widths and norm != "l2"):
         raise InputError("--vary goes with --widths, which splits the L2 error and takes no other --norm")
     if worst_case and (asked is None or function or widths or theory or norm != "l2"):
@@ -91,6 +101,8 @@ def converge(
         raise InputError("--function-degree goes with --worst-case")
     if absolute and (asked is None or widths or theory):
         raise InputError("--absolute does not apply to a spectrum, --widths or --theory")
+    if widths and x_axis not in (None, "width"):
+        raise InputError("with --widths the errors are drawn against the width, so --x-axis does not apply")
     if function is None and asked is not None and asked.takes_functions and not worst_case:
         function = _FUNCTION
     is_weighted = asked is None or (asked.takes_functions and asked.limit is not None)
@@ -117,21 +129,20 @@ def converge(
         options.schedule(noise, "--noise"),
         outliers,
         functions=[] if function is None else [function],
+        fields=[] if field is None else [field],
         value_noise=options.schedule(value_noise, "--value-noise"),
         noise_direction=options.direction(noise_direction),
         stretch=stretch,
         mesh=mesh,
         units=units,
+        boundary=False if asked is None else boundary or False,
     )
     shared: dict[str, Any] = {"sizes": options.sizes(sizes), "replicates": replicates, "rng": seed}
     shared |= {"expected": options.limit(expected), "form": form}
-    options.prepare_pictures(plot)
-    for path in save or []:
-        tables.kind_of_file(path)
-        files.writable_folder(path.parent)
+    output = study_output.Files(plot or [], save or [], x_axis, guide, guide_style, figure_size, booktabs)
     prediction = None
     if theory:
-        is_predicted = asked is not None and asked.is_pointwise and is_weighted
+        is_predicted = asked is not None and asked.name == "laplacian"
         if not is_predicted or widths or case.conditions or expected or (norm, where) != ("l2", "all"):
             raise InputError(
                 "--theory predicts a Laplacian's L2 error at one width, on clean independent samples"
@@ -161,10 +172,4 @@ def converge(
         terminal.print_json(study_output.as_json(result, prediction))
     else:
         study_output.show(result, prediction)
-    for path in save or []:
-        result.save(path)
-    for path in plot or []:
-        if prediction is None:
-            result.plot(path)
-        else:
-            bt.plot([result, prediction], path, guides=False)
+    output.write(result, prediction)

@@ -36,6 +36,7 @@ from beltrami.convergence.validation.validate import validate
 from beltrami.manifolds.function import Function
 from beltrami.manifolds.manifold import Manifold
 from beltrami.manifolds.shapes.moved import Moved
+from beltrami.manifolds.vector_field import VectorField
 from beltrami.testing import discards
 from beltrami.testing.one_case import FEWEST_POINTS, Rule, judged
 
@@ -84,7 +85,7 @@ def assert_converges(
 
 def assert_consistent(
     estimator: Any,
-    function: Function | Manifold | Case,
+    function: Function | VectorField | Manifold | Case,
     density: Formula = None,
     expected: Limit | None = _LAPLACE_BELTRAMI,
     *,
@@ -127,7 +128,7 @@ def assert_consistent(
 
 def _on_one_case(
     estimator: Any,
-    function: Function | Manifold | Case,
+    function: Function | VectorField | Manifold | Case,
     quantity: Quantity,
     rule: Rule,
     manner: str,
@@ -154,7 +155,7 @@ def _on_one_case(
         raise InputError(f"most_discarded is a share, and must be below 1; got {most_discarded}")
     adapter = replace(adapter, time_limit=_TIME_LIMIT)
     claim = f"{adapter.name} tends to {adapter.quantity.target(case)}{manner} on {case}"
-    claim += "".join(f", f = {each}" for each in case.functions)
+    claim += "".join(f", f = {each}" for each in (*case.functions, *case.fields))
     seed = seeds.root_seed(rng)
     shape = case.manifold.base if isinstance(case.manifold, Moved) else case.manifold
     kind = f"{type(shape).__name__} of dimension {shape.dim}"
@@ -174,7 +175,7 @@ def assert_rate(
     slope: float,
     quantity: str | Quantity = ...,
     *,
-    function: Function | Manifold | Case,
+    function: Function | VectorField | Manifold | Case,
     **settings: Any,
 ) -> Finding: ...
 @overload
@@ -184,7 +185,7 @@ def assert_rate(
     slope: float,
     quantity: str | Quantity = "laplacian",
     *,
-    function: Function | Manifold | Case | None = None,
+    function: Function | VectorField | Manifold | Case | None = None,
     **settings: Any,
 ) -> Check | Finding:
     """The error is shown to fall as N^slope or faster. So ask for a slower rate than the true one.

@@ -23,6 +23,7 @@ from beltrami.manifolds.shapes.ellipsoid import Ellipsoid
 from beltrami.manifolds.shapes.embedded import Embedded
 from beltrami.manifolds.shapes.flat import Disk, Interval
 from beltrami.manifolds.shapes.flat_torus import FlatTorus
+from beltrami.manifolds.shapes.geomstats_bridge import as_manifold
 from beltrami.manifolds.shapes.hemisphere import Hemisphere
 from beltrami.manifolds.shapes.moved import Moved
 from beltrami.manifolds.shapes.parametrized import Parametrized
@@ -175,7 +176,7 @@ def _at_least_one(number: float, name: str) -> float:
 def _drawn(manifold: AnyManifold) -> st.SearchStrategy[Manifold]:
     if manifold is None:
         return manifolds()
-    return st.just(manifold) if isinstance(manifold, Manifold) else manifold
+    return (manifold if isinstance(manifold, st.SearchStrategy) else st.just(manifold)).map(as_manifold)
 
 
 def _picked(options: Sequence[T], choice: int) -> T:

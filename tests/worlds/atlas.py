@@ -7,6 +7,7 @@ from beltrami.convergence.claims.atlas import (
     jets,
     meshes,
     noisy_normals,
+    solutions,
 )
 from worlds import slowed, world
 
@@ -37,6 +38,16 @@ def jets_a_quarter_slower(monkeypatch):
 @world("cotangent-senses", slow=True)
 def cotangents_a_quarter_slower(monkeypatch):
     slowed(monkeypatch, meshes, "_errors")
+
+
+@world("kernel-solutions", slow=True)
+def solutions_a_quarter_slower(monkeypatch):
+    slowed(monkeypatch, solutions, "_on_the_sphere")
+
+
+@world("natural-neumann", slow=True)
+def the_layer_vanishes_a_quarter_slower(monkeypatch):
+    slowed(monkeypatch, solutions, "_on_the_interval")
 
 
 @world("noisy-normals", becomes="confirmed")

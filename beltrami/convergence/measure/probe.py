@@ -1,6 +1,7 @@
 """An estimator on a case, as the measuring loop reads it."""
 
 import functools
+import math
 import time
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -16,7 +17,7 @@ from beltrami.convergence.measure.deadline import cpu_seconds
 from beltrami.convergence.measure.failures import Failure, Trouble
 from beltrami.convergence.measure.fields import Field
 from beltrami.convergence.measure.pose import Pose
-from beltrami.convergence.measure.quantity import Metric, Trial
+from beltrami.convergence.measure.quantity import WIDTHS, Metric, Trial
 from beltrami.convergence.measure.scoring import Scoring
 
 _MOST_FLAGGED = 0.5  # beyond this share, the points that are left say nothing about the estimator
@@ -69,7 +70,8 @@ class EstimatorProbe:
         sample = case.draw(size, rng)
         inputs = self.adapter.inputs(sample, case, rng)
         rows = self.scoring.rows(quantity, case, sample, rng)
-        tuning = inputs["values"].squeeze() if case.value_noise else None
+        noisy = "vectors" if quantity.takes_fields else "values"
+        tuning = inputs[noisy].reshape(len(sample), -1).squeeze() if case.value_noise else None
         pose = None
         if self.is_posed:
             pose = Pose.random(case.manifold.ambient_dim, case.units * case.length, rng)
@@ -80,6 +82,11 @@ class EstimatorProbe:
         if self.adapter.time_limit:
             metrics[Metric.SECONDS] = time.perf_counter() - start
             metrics[Metric.CPU_SECONDS] = cpu_seconds() - cpu_start
+        else:
+            widths = {name: getattr(fit.model, f"{name}_", 0) for name in WIDTHS}
+            metrics |= {
+                name: width if isinstance(width, int | float) else 0 for name, width in widths.items()
+            }
         if pose is not None:
             answer = pose.undone(quantity, answer)
         kept = slice(None) if rows is None else rows
@@ -109,7 +116,11 @@ class EstimatorProbe:
                 raise Failure(Trouble.NOT_FINITE, f"returned NaN or infinity at {count} points")
         except Failure as failure:
             if not self.adapter.time_limit:
-                raise
+                if failure.trouble not in (Trouble.UNSOLVABLE, Trouble.UNSOLVED):
+                    raise
+                # A system without a solution is what a study has found, and no reason to stop it.
+                unknown = dict.fromkeys([Metric.ERROR.value, Metric.LARGEST.value], math.nan)
+                reading["metrics"] = unknown | {Metric.POINTS.value: reading["size"]}
             reading["failure"] = [failure.trouble, failure.words, failure.traceback]
         return reading
 

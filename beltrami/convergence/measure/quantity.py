@@ -1,7 +1,7 @@
 """What is estimated: its inputs, its truth, its error, and how it scales and turns."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from enum import StrEnum
 from typing import Any, ClassVar, NamedTuple
 
@@ -11,7 +11,7 @@ from beltrami._core.arrays import Array, Indices
 from beltrami._core.errors import InputError
 from beltrami._core.limit import Limit
 from beltrami.convergence.inference.curve import Curve
-from beltrami.convergence.measure.case import Case
+from beltrami.convergence.measure.case import BOUNDARY_CONDITIONS, Case
 from beltrami.convergence.measure.fit import Fit, Inputs
 from beltrami.manifolds.sample import Sample
 
@@ -26,6 +26,11 @@ class Metric(StrEnum):
     POINTS = "points"  # a mesh may not have just as many as were asked for
     SECONDS = "seconds"
     CPU_SECONDS = "cpu seconds"
+    HEAT_TIME = (
+        "t"  # with the next two, the width that an estimator used, or zero if it has none of that kind
+    )
+    RADIUS = "radius"
+    NEIGHBORS = "neighbors"
     AREA = "area"  # the sum of the masses, over the manifold's volume
     SCALE = "scale"  # the multiple of the truth that fits the answer best
     RESIDUAL = "residual"  # what that multiple leaves unexplained
@@ -37,8 +42,12 @@ class Metric(StrEnum):
     EIGENSPACES = "eigenspaces"
     SPECTRAL_SCALE = "spectral scale"
     SPECTRAL_SMOOTHING = "spectral smoothing"
+    SOLUTIONS = "solutions"  # the error in solving Poisson's equation
+    RIGHTMOST = "rightmost eigenvalue"  # its real part
+    TIME_STEP = "time step"  # the longest with which Euler's explicit method is stable
 
 
+WIDTHS = (Metric.HEAT_TIME, Metric.RADIUS, Metric.NEIGHBORS)
 FLIPPED = "flipped"  # the detail that holds the share of the normals that point inwards
 WEAK_OF_FUNCTION = "weak, function"  # with a number: the signed relative error of that function's energy
 
@@ -92,6 +101,8 @@ class Quantity(ABC):
         reads_functions: A test function that is passed to a study reaches ``truth`` and ``inputs`` in
             ``case.functions``. A quantity that has no use for one sets this to False, and then refuses it.
         takes_functions: The estimator gets the functions' values, and its answer has an axis for the functions.
+        takes_batches: An estimator that can is then given several functions at once.
+        takes_fields: It gets the vectors of the case's test fields instead, and its answer has an axis for those.
         convergence_modes: Those in which a check judges it.
         advice: The ``laws`` whose breach fails no check unless they are named.
         limit: What a weighted operator tends to, for a quantity that takes ``expected=``.
@@ -112,6 +123,8 @@ class Quantity(ABC):
     may_know_the_dimension: ClassVar[bool] = True  # a command may tell it to the estimator
     reads_functions: ClassVar[bool] = True
     takes_functions: ClassVar[bool] = False
+    takes_batches: ClassVar[bool] = True
+    takes_fields: ClassVar[bool] = False
     has_matrix: ClassVar[bool] = False
     is_pointwise: ClassVar[bool] = True
     is_a_span: ClassVar[bool] = False  # any number of columns may stand for the truth's
@@ -138,6 +151,23 @@ class Quantity(ABC):
     def truth_at(self, sample: Sample, case: Case, rows: Indices | slice) -> Array:
         """Give the exact values at some rows."""
         return np.asarray(self.truth(sample, case))[rows]
+
+    def tested_on(self, case: Case) -> str:
+        """Name the test functions or fields, or refuse a case that gives any for which the quantity has no use."""
+        if case.fields and not self.takes_fields:
+            raise InputError(
+                f"the {self.title} is not taken of a vector field, as 'divergence', 'bochner-laplacian' and "
+                "'hodge-laplacian' are"
+            )
+        if self.takes_fields and case.functions:
+            raise InputError(
+                f"the {self.title} is taken of a vector field: use manifold.field, fields= or --field"
+            )
+        if self.takes_fields:
+            return "; ".join(map(str, case.test_fields))
+        if (case.value_noise and not self.takes_functions) or (case.functions and not self.reads_functions):
+            raise InputError(f"functions= and value_noise= do not apply to the {self.title}")
+        return "; ".join(map(str, case.test_functions if self.takes_functions else case.functions))
 
     def inputs(self, sample: Sample, case: Case, rng: np.random.Generator) -> Inputs:
         """Give what the estimator gets besides the points."""
@@ -189,6 +219,14 @@ class Quantity(ABC):
     def checked_as(self, estimator: Any) -> "Quantity":
         """Give the quantity by which an estimator is checked when this one is asked for."""
         return self
+
+    def posed_on(self, case: Case, accepted: Collection[str]) -> Case:
+        """Complete a case, or refuse it. ``accepted`` names the boundary data that the estimator can take."""
+        if case.boundary in BOUNDARY_CONDITIONS:
+            raise InputError(
+                f"the {self.title} has no boundary condition. For points on the boundary alone, pass boundary=True"
+            )
+        return case
 
     def in_battery(self, case: Case) -> Case:
         """Give a case of the battery as it tests this quantity best, or raise ``NotKnownError`` to skip it."""

@@ -1,7 +1,8 @@
 """How an estimator's error falls as the points grow in number."""
 
+import itertools
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,22 +21,25 @@ from beltrami.convergence.inference.judge import ROUNDING_FLOOR
 from beltrami.convergence.measure import seeds
 from beltrami.convergence.measure.adapter import Adapter, as_limit, declared_limit
 from beltrami.convergence.measure.case import Case
-from beltrami.convergence.measure.loop import curves, measure
+from beltrami.convergence.measure.loop import Cell, curves, measure
 from beltrami.convergence.measure.probe import EstimatorProbe
-from beltrami.convergence.measure.quantity import Metric, Quantity
+from beltrami.convergence.measure.quantity import WIDTHS, Metric, Quantity
 from beltrami.convergence.measure.scoring import Scoring
 from beltrami.convergence.results.captions import Subject
+from beltrami.convergence.studies import disagreement
 from beltrami.convergence.studies.result import Study, StudyStatus
 from beltrami.manifolds.function import Function
 from beltrami.manifolds.manifold import Manifold
 from beltrami.manifolds.sample import Sample
+from beltrami.manifolds.shapes.geomstats_bridge import as_manifold
+from beltrami.manifolds.vector_field import VectorField
 
 _BYTES_A_COORDINATE = 60  # for the sample, its copies and the truth, before the estimator takes any
 
 
 def study(
     estimator: Any,
-    function: Function | Manifold | Case,
+    function: Function | VectorField | Manifold | Case,
     quantity: str | Quantity = "laplacian",
     sizes: Sequence[int] = (1000, 4000, 16000),
     *,
@@ -56,7 +60,7 @@ def study(
 
     Args:
         estimator: A function, a matrix, a pair, an object or a ``Program``, as for ``check``.
-        function: A test function from ``manifold.function``, a manifold, or a ``Case``.
+        function: What ``manifold.function`` or ``manifold.field`` gave, a manifold, or a ``Case``.
         quantity: A name, such as "laplacian", "normals" or "mean-curvature", or your own ``Quantity``.
         replicates: Independent clouds at each size: one count, or one a size.
         density: With ``sampling``, ``noise`` and ``value_noise``, as in a ``Case``, where none is given.
@@ -81,15 +85,18 @@ def study(
         notes.append(f"the function {function} plays no part in the {asked.title}; only its manifold does")
     if scoring.most is not None and asked.is_pointwise and max(sizes) > scoring.most:
         notes.append(f"at most {scoring.most:,} random points of a cloud are scored")
-    words = "; ".join(map(str, case.test_functions if asked.takes_functions else case.functions))
+    words = asked.tested_on(case)
     details = {name: curve.means for name, curve in by_metric.items() if name not in list(Metric)}
     setting |= {"function": words, "quantity": asked.name, "expected_slope": slope, "details": details}
-    return summarised(by_metric[Metric.ERROR], by_metric[Metric.LARGEST], notes, setting)
+    return summarised(by_metric[Metric.ERROR], by_metric[Metric.LARGEST], notes, setting, asked.is_pointwise)
 
 
-def case_for(function: Function | Manifold | Case, quantity: Quantity, **settings: Any) -> Case:
+def case_for(function: Function | VectorField | Manifold | Case, quantity: Quantity, **settings: Any) -> Case:
     """Make the case that a study's second argument and its settings describe."""
-    functions = [function] if isinstance(function, Function) and quantity.reads_functions else []
+    if isinstance(function, VectorField):
+        return Case(function.manifold, fields=[function], **settings)
+    is_passed_on = quantity.reads_functions or quantity.takes_fields  # the latter, to be refused
+    functions = [function] if isinstance(function, Function) and is_passed_on else []
     source = function.manifold if isinstance(function, Function) else function
     return as_case(source, functions=functions, **settings)
 
@@ -113,6 +120,7 @@ def _declared(estimator: Any, quantity: Quantity, case: Case) -> Limit:
 
 def as_case(source: Manifold | Case, **settings: Any) -> Case:
     """Make a case from a manifold and a study's settings. Beside a case, those must be left alone."""
+    source = as_manifold(source)
     if isinstance(source, Manifold):
         return Case(source, **settings)
     if not isinstance(source, Case):
@@ -142,13 +150,27 @@ def measured(
     seed = seeds.root_seed(rng)
     plan = planned(case, sizes, replicates, runner)
     probe = EstimatorProbe.of(adapter, case, scoring, seed, runner)
-    by_metric = curves(measure({case: probe}, plan, runner)[case])
+    cells = measure({case: probe}, plan, runner)[case]
+    by_metric = curves(cells)
     points = by_metric[Metric.POINTS].means.round()
     if not (np.diff(points) > 0).all():
         raise InputError(f"the sizes are too close: their meshes have {points.astype(int).tolist()} vertices")
-    return {name: curve.against(points) for name, curve in by_metric.items()}, described(
-        adapter, case, scoring, seed
-    )
+    # A size at which no cloud has a solution lacks all but the errors.
+    by_metric = {
+        name: curve.against(points) for name, curve in by_metric.items() if len(curve) == len(points)
+    }
+    widths = {str(name): by_metric[name].means for name in WIDTHS if name in by_metric}
+    setting = described(adapter, case, scoring, seed) | {"unsolved": list(_unsolved(cells))}
+    setting["widths"] = {name: means for name, means in widths.items() if means.all()}
+    return by_metric, setting
+
+
+def _unsolved(cells: Sequence[Cell]) -> Iterator[str]:
+    """Say at which sizes an equation had no solution, and why."""
+    for size, group in itertools.groupby(cells, lambda cell: cell.size):
+        failures = [cell.failure for cell in group]
+        if found := list(filter(None, failures)):
+            yield f"at N = {size:,}, {len(found)} of {len(failures)} clouds have no solution: {found[0]}"
 
 
 def planned(
@@ -169,7 +191,7 @@ def described(adapter: Adapter, case: Case, scoring: Scoring, seed: int) -> dict
     quantity = adapter.quantity
     return {
         "estimator": adapter.name,
-        "subject": Subject.of(adapter.estimator, adapter.name, case.manifold),
+        "subject": Subject.of(adapter.estimator, adapter.name, case.manifold, case.volume),
         "manifold": str(case.manifold),
         "density": str(case.probe.density),
         "sampling": case.sampling,
@@ -180,14 +202,25 @@ def described(adapter: Adapter, case: Case, scoring: Scoring, seed: int) -> dict
         "expected": quantity.limit,
         "error_name": scoring.error_name(quantity, scoring.is_absolute(quantity, case)),
         "region": scoring.region_name(case),
-        "conditions": case.conditions | dict.fromkeys(adapter.extras, "given"),
+        "conditions": case.conditions
+        | {name: "given" for name in ("normals", "faces") if name in adapter.extras},
     }
 
 
-def summarised(error: Curve, largest: Curve, notes: list[str], setting: Mapping[str, Any]) -> Study:
-    """Make the result from the curve of its errors."""
+def summarised(
+    error: Curve, largest: Curve, notes: list[str], setting: Mapping[str, Any], is_pointwise: bool = False
+) -> Study:
+    """Make the result from the curve of its errors, which are norms over the points if it ``is_pointwise``."""
+    by_size = dict(zip(map(int, error.x), error.replicates, strict=True))
+    disagreeing = [size for size, errors in by_size.items() if disagreement.disagree(errors, is_pointwise)]
+    notes = [*(disagreement.in_words(f"N = {size:,}", by_size[size]) for size in disagreeing), *notes]
     status = StudyStatus.AT_FLOOR if error.means.min() < ROUNDING_FLOOR else StudyStatus.COMPLETE
+    status = StudyStatus.ERRATIC if disagreeing else status
     status = StudyStatus.INCOMPLETE if error.missing.any() else status
+    setting = dict(setting)
+    if unsolved := setting.pop("unsolved"):
+        status = StudyStatus.UNSOLVED
+    notes = [*unsolved, *notes]
     return Study(
         sizes=[int(size) for size in error.x],
         errors=error.means,
@@ -196,6 +229,7 @@ def summarised(error: Curve, largest: Curve, notes: list[str], setting: Mapping[
         replicate_errors=error.replicates,
         rate=Rate.of(error),
         status=status,
+        disagreeing=disagreeing,
         notes=notes if status is StudyStatus.COMPLETE else [str(status), *notes],
         **setting,
     )

@@ -14,6 +14,7 @@ from beltrami._core.formulas.parsing import Formula
 from beltrami._core.jobs.runner import Runner
 from beltrami._core.limit import Limit
 from beltrami._core.machine import memory
+from beltrami._core.schedule import OfSize
 from beltrami.convergence import quantities
 from beltrami.convergence.inference.curve import Curve, Rate
 from beltrami.convergence.measure import seeds
@@ -25,6 +26,7 @@ from beltrami.convergence.measure.scoring import Scoring
 from beltrami.convergence.measure.span import polynomials
 from beltrami.convergence.quantities.derivative import Derivative
 from beltrami.convergence.quantities.energy import Energy
+from beltrami.convergence.results.abscissa import Abscissa
 from beltrami.convergence.results.tables import BySize
 from beltrami.convergence.studies import worst_probe
 from beltrami.convergence.studies.result import Study
@@ -75,8 +77,17 @@ class WorstCase(BySize):
     def panel(self) -> Panel:
         return self.study.panel()
 
-    def table(self) -> Table:
-        return self.study.table()
+    def panel_against(self, x: str | OfSize) -> Panel:
+        return self.study.panel_against(x)
+
+    def table(self, x: str | OfSize = "N") -> Table:
+        return self.study.table(x)
+
+    def abscissa(self, x: str | OfSize) -> Abscissa:
+        return self.study.abscissa(x)
+
+    def _disagreeing(self) -> Sequence[int]:
+        return self.study.disagreeing
 
     def _column(self) -> tuple[Mapping[int, float], Any]:
         return self.study._column()
@@ -149,7 +160,12 @@ def worst_case(
     is_exact = bool(found[worst_probe.IS_LINEAR].means.min() == 1)
     setting = described(probe.adapter, case, scoring, probe.seed)
     setting["error_name"] = f"{'worst' if is_exact else 'lower bound on the worst'} {setting['error_name']}"
-    setting |= {"function": "", "quantity": probe.adapter.quantity.name, "expected_slope": None}
+    setting |= {
+        "function": "",
+        "quantity": probe.adapter.quantity.name,
+        "expected_slope": None,
+        "unsolved": [],
+    }
     setting["target"] += f", over {space}"
     signed = (worst_probe.LEAST, worst_probe.GREATEST)
     setting["details"] = {name: found[name].means for name in signed if name in found}

@@ -14,6 +14,7 @@ from beltrami._core.formulas.parsing import exact
 from beltrami.manifolds.calculus import Calculus
 from beltrami.manifolds.curvature import Curvature
 from beltrami.manifolds.shapes.embedded import Embedded
+from beltrami.manifolds.shapes.geomstats_bridge import as_manifold
 from beltrami.manifolds.unit_cube.charts import Chart
 
 
@@ -31,7 +32,7 @@ class Moved(Embedded):
     shift: float | Sequence[float] = 0
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "ambient_dim", getattr(self.base, "ambient_dim", 0))
+        object.__setattr__(self, "ambient_dim", getattr(as_manifold(self.base), "ambient_dim", 0))
         super().__post_init__()
         checks.positive(self.scale, "scale")
         shift = checks.as_real(self.shift, "shift")
