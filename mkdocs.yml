@@ -19,6 +19,6 @@ nav:
   - index.md
   - Guides: [property-tests.md, rate-plot.md, validating.md, solving.md]
   - Topics:
-      [quantities.md, manifolds.md, geomstats.md, estimators.md, equations.md, studies.md, theory.md, requirements.md, check.md, ci.md,
+      [quantities.md, manifolds.md, geomstats.md, estimators.md, equations.md, studies.md, worst-case.md, theory.md, requirements.md, check.md, ci.md,
        audit.md, files.md, verdicts.md, lipschitz.md]
   - Reference: [methods.md, limits.md, benchmarks.md, reference.md, architecture.md]

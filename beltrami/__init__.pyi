@@ -34,6 +34,8 @@ from .convergence.studies.result import Study as Study
 from .convergence.studies.spectral import SpectralStudy as SpectralStudy
 from .convergence.studies.spectral import spectral_study as spectral_study
 from .convergence.studies.study import study as study
+from .convergence.studies.worst import WorstCase as WorstCase
+from .convergence.studies.worst import worst_case as worst_case
 from .convergence.theory.expansion.expand import Expansion as Expansion
 from .convergence.theory.expansion.expand import expand as expand
 from .convergence.theory.predict import theory as theory
@@ -80,6 +82,7 @@ from .manifolds.shapes.geomstats_bridge import points_from_geomstats as points_f
 from .manifolds.shapes.geomstats_bridge import points_to_geomstats as points_to_geomstats
 from .manifolds.shapes.grassmann import Grassmann as Grassmann
 from .manifolds.shapes.hemisphere import Hemisphere as Hemisphere
+from .manifolds.shapes.moved import Moved as Moved
 from .manifolds.shapes.parametrized import Parametrized as Parametrized
 from .manifolds.shapes.polyhedron import Polyhedron as Polyhedron
 from .manifolds.shapes.product import Product as Product

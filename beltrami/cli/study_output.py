@@ -14,9 +14,12 @@ from beltrami.convergence.results.abscissa import X_AXES
 from beltrami.convergence.studies.bandwidth_result import BandwidthStudy
 from beltrami.convergence.studies.result import Study
 from beltrami.convergence.studies.spectral import SpectralStudy
+from beltrami.convergence.studies.worst import WorstCase
 from beltrami.convergence.theory.result import Theory
 from beltrami.plotting.contents import SIZES, Slope
 from beltrami.plotting.panel import plot
+
+Result = Study | SpectralStudy | BandwidthStudy | WorstCase
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class Files:
     def write(self, result: tables.Tabular, prediction: Theory | None) -> None:
         """Write the result's files, with theory's curve in the pictures if there is one."""
         for path in self.saves:
-            if self.x and isinstance(result, Study) and tables.kind_of_file(path) != ".json":
+            if self.x and isinstance(result, Study | WorstCase) and tables.kind_of_file(path) != ".json":
                 result.table(self.x).save(path, booktabs=self.booktabs)
             else:
                 result.save(path, self.booktabs)
@@ -53,18 +56,23 @@ class Files:
             plot(results, path, x=self.x, guides=guides, guide_style=self.guide_style, size=self.size)
 
 
-def as_json(result: Study | SpectralStudy | BandwidthStudy, prediction: Theory | None) -> dict[str, Any]:
-    """Give the result as one object. A spectrum's eigenvalues are at its top level."""
+def as_json(result: Result, prediction: Theory | None) -> dict[str, Any]:
+    """Give the result as one object. A spectrum's eigenvalues, or a worst case's errors, are at its top level."""
     data = result.to_dict()
     if isinstance(result, SpectralStudy):
         data = data.pop("eigenvalues") | data
+    if isinstance(result, WorstCase):
+        data = data.pop("study") | data | {"function": result.formulas[-1]}
     return data if prediction is None else data | {"theory": prediction.to_dict()}
 
 
-def show(result: Study | SpectralStudy | BandwidthStudy, prediction: Theory | None) -> None:
+def show(result: Result, prediction: Theory | None) -> None:
     """Print the result's tables."""
     if isinstance(result, BandwidthStudy):
         _bandwidths(result)
+    elif isinstance(result, WorstCase):
+        show(result.study, None)
+        typer.echo(f"\nthe worst function at N = {result.sizes[-1]:,}:\n{result.formulas[-1]}")
     elif isinstance(result, Study):
         typer.echo(result.title)
         _errors(result, result.error_name, prediction)

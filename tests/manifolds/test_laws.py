@@ -37,6 +37,8 @@ VOLUMES = {
     bt.Product(bt.Embedded(bt.Interval(), 2), BOWL): math.sqrt(2) + math.asinh(1),
     bt.Embedded(bt.Sphere(), 12): 4 * math.pi,
     bt.Embedded(CATENOID, 5): math.pi * (2 + math.sinh(2)),
+    bt.Moved(bt.Sphere(), 2, (1, 0, -1)): 16 * math.pi,
+    bt.Moved(bt.Embedded(bt.Disk(), 3), 0.5, 1): math.pi / 4,
     CATENOID: math.pi * (2 + math.sinh(2)),
     BOWL: math.sqrt(2) + math.asinh(1),
 }

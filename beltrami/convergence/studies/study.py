@@ -54,6 +54,7 @@ def study(
     runner: Runner | None = None,
     norm: str = "l2",
     where: str | Callable[[Sample], Any] = "all",
+    absolute: bool = False,
     form: str | None = None,
 ) -> Study:
     """Measure an estimator against the truth on clouds of each size, and fit a rate to its errors.
@@ -69,15 +70,15 @@ def study(
         runner: Spreads the cells over processes or a cluster, and saves them.
         norm: "l2", "max" or "median".
         where: "all", "interior", "boundary", or a function of the sample that gives True at the points to score.
+        absolute: Give the error in the quantity's own units, and not relative to the truth.
         form: "function", "matrix" or "object", where the signature does not tell.
     """
     asked = quantities.named(quantity)
     case = case_for(function, asked, density=density, sampling=sampling, noise=noise, value_noise=value_noise)
     adapter = adapter_for(estimator, asked, case, expected, form, runner)
     case = adapter.suited(case)
-    scoring = Scoring(
-        norm, where, None if scored is None or norm == "max" else checks.integer(scored, "scored")
-    )
+    most = None if scored is None or norm == "max" else checks.integer(scored, "scored")
+    scoring = Scoring(norm, where, most, absolute=absolute)
     slope = _expected_slope(adapter, case, scoring)
     by_metric, setting = measured(adapter, case, scoring, sizes, replicates, rng, runner)
     notes = list(adapter.quantity.remarks(by_metric))

@@ -164,7 +164,6 @@ def worst_case(
         "function": "",
         "quantity": probe.adapter.quantity.name,
         "expected_slope": None,
-        "unsolved": [],
     }
     setting["target"] += f", over {space}"
     signed = (worst_probe.LEAST, worst_probe.GREATEST)
