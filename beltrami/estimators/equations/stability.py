@@ -34,7 +34,7 @@ def extreme_eigenvalues(system: System, rate: float) -> Any:
         return all_eigenvalues(system)
     if not (operator @ np.cos(np.arange(operator.shape[0]))).any():  # Arnoldi's iteration could not start
         return np.zeros(1, complex)
-    outermost = _arnoldi(operator, "LM", _OUTERMOST, 1e-4)
+    outermost = _arnoldi(operator, "LM", _OUTERMOST, 1e-2)  # a kernel has thousands within 1% of the largest
     radius = np.abs(outermost).max()
     if system.can_be_factored:
         return np.append(outermost, _rightmost(system, 3 * math.sqrt(rate * radius), NEUTRAL * rate / 2))
