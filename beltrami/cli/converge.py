@@ -83,6 +83,7 @@ def converge(
     """Measure how fast an estimator's error falls as the points grow in number."""
     import beltrami as bt
     from beltrami.cli import options, study_output
+    from beltrami.convergence.quantities.manufactured import Manufactured
     from beltrami.manifolds.shapes.names import shape_named
 
     shape = shape_named(manifold, dim)
@@ -91,8 +92,10 @@ def converge(
         raise InputError("--function, --field, --norm and --where do not apply to a spectrum")
     if (asked is not None or widths) and modes is not None:
         raise InputError("--modes applies only to --quantity spectrum, without --widths")
-    if asked is None and widths and boundary:
-        raise InputError("--boundary does not apply to a spectrum with --widths")
+    if boundary and (widths if asked is None else not isinstance(asked, Manufactured)):
+        raise InputError(
+            "--boundary applies to --quantity poisson or heat, and to a spectrum without --widths"
+        )
     if (vary and not widths) or (widths and norm != "l2"):
         raise InputError("--vary goes with --widths, which splits the L2 error and takes no other --norm")
     if worst_case and (asked is None or function or widths or theory or norm != "l2"):

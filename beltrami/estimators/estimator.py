@@ -18,6 +18,8 @@ from beltrami.estimators.parameters import Parameters
 from beltrami.estimators.spectra.spectrum import Spectrum
 from beltrami.estimators.targets import Targets
 
+SOLUTIONS = ("poisson", "heat")  # the quantities that are solved for with an estimator's matrix
+
 Fit = TypeVar("Fit", bound=Callable[..., Any])
 
 

@@ -173,7 +173,9 @@ def test_a_condition_needs_a_boundary_and_an_equation():
     with pytest.raises(bt.InputError, match="has no boundary"):
         bt.Case(SPHERE, boundary="neumann")
     with pytest.raises(bt.InputError, match="has no boundary condition"):
-        bt.study(local, bt.Case(bt.Disk(), boundary="neumann"))
+        bt.study(bt.LocalPolynomial(), bt.Case(bt.Disk(), boundary="neumann"), "gradient")
+    with pytest.raises(bt.InputError, match="same boundary="):
+        bt.spectral_study(local, bt.Case(bt.Disk(), boundary="dirichlet"))
 
 
 def nearly_singular(points):
@@ -271,6 +273,13 @@ def test_stability_is_reported_always_and_binds_when_required():
     assert asked.causes == [bt.Cause.UNSTABLE]
     assert asked.stability.rightmost > 10
     assert asked.stability.time_step == 0
+
+
+def test_a_check_keeps_a_cases_boundary_condition():
+    rimmed = bt.Case(bt.Disk(), functions=["exp(x)*y + x**2"], boundary="neumann")
+    result = bt.check(bt.LocalPolynomial(4), cases=[rimmed], require="solutions,stability", laws=(), **QUICK)
+    assert result.passed
+    assert result.stability.rightmost == pytest.approx(0, abs=1e-4)  # Dirichlet's would be -5.78
 
 
 def test_solutions_with_a_wrong_scale_are_refuted():

@@ -85,6 +85,7 @@ class Case:
         for name in ("noise_direction", "viewpoint"):
             if not isinstance(place := getattr(self, name), str | None):
                 object.__setattr__(self, name, tuple(checks.as_real(place, name).ravel().tolist()))
+        object.__setattr__(self, "boundary", self.boundary or False)
         if not isinstance(self.boundary, bool):
             checks.choice(self.boundary, "boundary condition", BOUNDARY_CONDITIONS)
         checks.positive(self.units, "units")

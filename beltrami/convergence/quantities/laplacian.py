@@ -1,6 +1,6 @@
 """The Laplace-Beltrami operator, or the weighted form of it that an estimator tends to."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -41,6 +41,10 @@ class Laplacian(Derivative):
         if not sample.has_known_density and (self.limit.drift or self.limit.density_power):
             raise NotKnownError(f"{self.limit} depends on the density, which this mesh has no formula for")
         return function.apply_laplacian(self.limit, sample.density)(sample)
+
+    def posed_on(self, case: Case, accepted: Collection[str]) -> Case:
+        """A boundary condition is kept for the solutions and the stability that a check measures too."""
+        return case
 
     def tending_to(self, limit: Limit) -> Quantity:
         return replace(self, limit=limit)

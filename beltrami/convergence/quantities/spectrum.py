@@ -1,6 +1,7 @@
 """The lowest eigenvalues of minus the Laplacian, and their eigenspaces."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,9 +10,9 @@ from scipy import linalg, sparse
 
 from beltrami._core import checks
 from beltrami._core.arrays import Array, Indices
-from beltrami._core.errors import NotKnownError, silenced
+from beltrami._core.errors import InputError, NotKnownError, silenced
 from beltrami._core.machine import memory
-from beltrami.convergence.measure.case import Case
+from beltrami.convergence.measure.case import BOUNDARY_CONDITIONS, Case
 from beltrami.convergence.measure.failures import Failure, Trouble, guard
 from beltrami.convergence.measure.fit import Fit, Inputs
 from beltrami.convergence.measure.quantity import Metric, Trial, rms
@@ -57,6 +58,14 @@ class Spectrum(Laplacian):
         if not self.detailed:
             case.manifold.eigenvalues(count)  # refuses what has no closed form
         return case.manifold.spectrum(count, self.limit, sample.density, self.boundary)
+
+    def posed_on(self, case: Case, accepted: Collection[str]) -> Case:
+        if case.boundary in BOUNDARY_CONDITIONS and case.boundary != self.boundary:
+            raise InputError(
+                f"the case has {case.boundary} data, and the spectrum is that for {self.boundary} data: pass the "
+                "same boundary= to spectral_study"
+            )
+        return case
 
     def in_whole_spaces(self, case: Case) -> "Spectrum":
         """Raise the number of modes until it cuts no eigenspace in two."""

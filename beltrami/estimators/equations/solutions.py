@@ -40,7 +40,7 @@ def heat(system: System, start: Array, forcing: Array, time: float) -> Array:
     if growth * time > 1:
         raise UnsolvedError(
             f"is unstable: it has an eigenvalue of real part {growth:.3g}, whose mode grows "
-            f"by a factor of 10^{growth * time / math.log(10):.3g} in the time {time:g}"
+            f"by a factor of exp({growth * time:.3g}) in the time {time:g}"
         )
     load = system.load(start, decay * start + forcing)
     mass = system.operator.mass

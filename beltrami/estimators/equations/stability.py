@@ -56,12 +56,13 @@ def _rightmost(system: System, width: float, resolution: float) -> complex:
     Arnoldi's iteration finds an eigenvalue first, however local its mode is. The edge moves to that eigenvalue, until
     none lies beyond it. A ``width`` midway between the slowest and the fastest rate, in ratio, converges soonest.
     """
-    edge = 0.0
-    while True:
-        found = _farthest_out(system, edge, width + abs(edge))
-        if abs(found.real - edge) <= resolution + 1e-6 * abs(found) or 0 < edge > found.real:
-            return found
-        edge = found.real
+    found = _farthest_out(system, 0, width)
+    while abs(found.real) > resolution:
+        beyond = _farthest_out(system, found.real, width + abs(found.real))
+        if beyond.real <= found.real + resolution:
+            break
+        found = beyond
+    return found
 
 
 def _farthest_out(system: System, edge: float, width: float) -> complex:

@@ -1,5 +1,6 @@
 """The graph Laplacian, scaled so that it has a limit."""
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -13,7 +14,7 @@ from beltrami._core.errors import InputError, warn
 from beltrami._core.limit import Limit
 from beltrami._core.schedule import OfSize, Schedule, as_count, as_schedule, exponent_of, require_count
 from beltrami.estimators.body import Body
-from beltrami.estimators.estimator import Laplacian, all_or_nothing
+from beltrami.estimators.estimator import SOLUTIONS, Laplacian, all_or_nothing
 from beltrami.estimators.graph.choice import Choice, choose_neighbors
 from beltrami.estimators.graph.edges import Edges, differences, profile_of
 from beltrami.estimators.search.tree import Tree
@@ -179,6 +180,8 @@ class GraphLaplacian(Laplacian):
 
     def expected_slope(self, quantity: str, dim: int) -> float:
         """Theory's slope of log error on log N: that of the bias or of the spread, whichever falls slower."""
+        if quantity in SOLUTIONS:
+            return math.nan
         if self.radius is not None:
             shrink = exponent_of(self.radius)
         else:

@@ -1,5 +1,6 @@
 """What the kernel Laplacians share: the heat time, and Gauss sums that keep a tolerance."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -15,7 +16,7 @@ from beltrami._core.errors import InputError, warn
 from beltrami._core.machine import memory
 from beltrami._core.schedule import OfSize, Schedule, as_schedule, exponent_of
 from beltrami.estimators.body import Body
-from beltrami.estimators.estimator import all_or_nothing
+from beltrami.estimators.estimator import SOLUTIONS, all_or_nothing
 from beltrami.estimators.gauss import routes
 from beltrami.estimators.gauss.ladder import Ladder
 from beltrami.estimators.gauss.sums import GaussSum
@@ -107,6 +108,8 @@ class KernelLaplacian(Stratified):
 
     def expected_slope(self, quantity: str, dim: int, order: int = 1) -> float:
         """Theory's slope of log error on log N: that of a bias t^order or of the spread, whichever falls slower."""
+        if quantity in SOLUTIONS:
+            return math.nan
         if self.t is not None:
             exponent = exponent_of(self.t)
         elif self.alpha is not None:

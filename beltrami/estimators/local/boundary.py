@@ -35,7 +35,8 @@ def constrained(
     )
     derivative = along @ gradient_at(rows)
     neighbours = derivative - sparse.diags_array(derivative.diagonal())
-    weights[rows] = (laplacian * neighbours).sum(axis=1)[rows] / (neighbours * neighbours).sum(axis=1)[rows]
+    with np.errstate(invalid="ignore"):  # a point that has no fit keeps its NaN
+        weights[rows] = (laplacian * neighbours).sum(axis=1)[rows] / (neighbours**2).sum(axis=1)[rows]
     return sparse.csr_array(laplacian - sparse.diags_array(weights) @ derivative), weights
 
 

@@ -16,7 +16,7 @@ from beltrami._core.machine import memory
 from beltrami._core.schedule import OfSize, as_count, as_schedule, exponent_of, require_count
 from beltrami.estimators.body import Body
 from beltrami.estimators.equations.boundary_values import as_conormals, solved
-from beltrami.estimators.estimator import Laplacian, all_or_nothing
+from beltrami.estimators.estimator import SOLUTIONS, Laplacian, all_or_nothing
 from beltrami.estimators.local import choice, vector_fields
 from beltrami.estimators.local.boundary import constrained, tied
 from beltrami.estimators.local.curvature import Curvature, geometry, turned
@@ -304,8 +304,10 @@ class LocalPolynomial(Laplacian):
         order = self.degree if quantity in _FIRST_DERIVATIVES else self.degree - 1
         if not self.correction and self.coordinates is None:
             order = 1
-        # An error term of odd order averages out over the neighbours, down to the next, even one.
-        return max(shrink * (order + order % 2), shrink * order - (1 + shrink * dim) / 2)
+        # An error term of odd order averages out, down to the next, even one: over the neighbours, or in a solution
+        # over all points.
+        averaged = 1 if quantity in SOLUTIONS else 1 + shrink * dim
+        return max(shrink * (order + order % 2), shrink * order - averaged / 2)
 
     def _geometry(self, at: ArrayLike | None = None) -> Curvature:
         """The curvature, with normals that point either way."""
