@@ -140,7 +140,7 @@ def spectral_study(
         "none" if case.manifold.boundary is None else boundary,
         exact,
         np.transpose([curves[value_key(mode)].means for mode in range(len(exact))]),
-        {int(mode): _of_mode(mode, exact[mode], curves, setting) for mode in np.flatnonzero(exact)},
+        {mode: _of_mode(mode, exact[mode], curves, setting) for mode in np.flatnonzero(exact).tolist()},
         {int(space[0]): _of_space(space[0], space[-1], curves, setting) for space in spaces_of(exact)},
     )
 

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
+from zipfile import ZipFile
 
 import numpy as np
 from numpy.lib.npyio import NpzFile
@@ -24,7 +25,7 @@ def read_npy(path: Path) -> Arrays:
 
 def read_npz(path: Path) -> Arrays:
     with path.open("rb") as file, NpzFile(file, allow_pickle=False) as archive:
-        size = sum(part.file_size for part in archive.zip.infolist())
+        size = sum(part.file_size for part in cast(ZipFile, archive.zip).infolist())
         memory.require(3 * size, "unpacking it", "Save fewer arrays in it")
         return _flattened(archive)
 

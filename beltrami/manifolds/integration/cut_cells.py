@@ -90,7 +90,7 @@ def rule(
                 starts = nodes[rows]
                 starts[:, inner] = np.where(corner, high[cells[rows]][:, inner], starts[:, inner])
                 cut = ends[0].copy()
-                cut[rows] = _zeros(switches[number], starts, axis, ends[1][rows])
+                cut[rows] = _zeros(switches[int(number)], starts, axis, ends[1][rows])
                 ends.append(cut)
         breaks = np.sort(np.column_stack(ends), axis=1)
         line, piece = np.nonzero(np.diff(breaks, axis=1))

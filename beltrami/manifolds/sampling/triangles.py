@@ -20,7 +20,7 @@ def on_sphere(points: Array) -> Indices:
     """Give the Delaunay triangles of points on the unit sphere, anticlockwise from outside."""
     faces = ConvexHull(points).simplices.astype(np.intp)
     is_clockwise = np.linalg.det(points[faces]) < 0
-    return np.where(is_clockwise[:, None], faces[:, ::-1], faces)
+    return np.asarray(np.where(is_clockwise[:, None], faces[:, ::-1], faces))
 
 
 def of_lattice(rows: int, columns: int) -> Indices:

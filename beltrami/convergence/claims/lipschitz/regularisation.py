@@ -30,7 +30,8 @@ def _differences(size: int, rng: np.random.Generator) -> dict[str, float]:
     stiffness = _stiffness(points)
 
     def from_regularised(fit: LipschitzRegressor, gamma: float) -> float:
-        return errors(fit.values_, np.linalg.solve(np.eye(size) + gamma * stiffness, y))["error"]
+        regularised = np.linalg.solve(np.eye(size) + gamma * stiffness, y)
+        return errors(fit.values_, np.asarray(regularised, float))["error"]
 
     held = LipschitzRegressor(_EPSILON, solver="manifold", t=_HEAT_TIME).fit(points, y)
     # How near Algorithm 2 comes to the optimum is another claim's question.
