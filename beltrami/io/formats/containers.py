@@ -3,8 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, cast
-from zipfile import ZipFile
+from typing import Any
 
 import numpy as np
 from numpy.lib.npyio import NpzFile
@@ -25,7 +24,8 @@ def read_npy(path: Path) -> Arrays:
 
 def read_npz(path: Path) -> Arrays:
     with path.open("rb") as file, NpzFile(file, allow_pickle=False) as archive:
-        size = sum(part.file_size for part in cast(ZipFile, archive.zip).infolist())
+        parts = archive.zip.infolist() if archive.zip else []
+        size = sum(part.file_size for part in parts)
         memory.require(3 * size, "unpacking it", "Save fewer arrays in it")
         return _flattened(archive)
 
