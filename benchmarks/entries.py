@@ -421,7 +421,8 @@ SOURCES = {
     (
         "robust-laplacian",
     ): "A sum of k neighbours is divided by k + 1, which draws their centre towards the origin. On "
-    "dense clouds that tips the tangent planes, and area is lost.",
+    "dense clouds that tips the tangent planes, and area is lost. That explains why the error of its solutions "
+    "grows, but not the 3% that is left on the sphere at 8,000 points. Its README promises no convergence.",
     (
         "graphlearning-laplacian",
         "sklearn-laplacian",

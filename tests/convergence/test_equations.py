@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 from scipy import linalg, sparse
-from scipy.sparse.linalg import aslinearoperator, expm_multiply, spsolve
+from scipy.sparse.linalg import LinearOperator, aslinearoperator, expm_multiply, spsolve
 
 import beltrami as bt
 from beltrami.estimators.equations.stability import euler_step, extreme_eigenvalues
@@ -147,6 +147,16 @@ def test_an_estimator_gets_boundary_points_by_naming_them():
 def test_finite_elements_converge_at_second_order(quantity, boundary, formula):
     case = bt.Case(bt.Hemisphere(), functions=[formula], boundary=boundary)
     assert -1.25 < bt.study(elements, case, quantity, (300, 2400), replicates=2, rng=0).rate.slope < -0.75
+
+
+def test_an_operator_may_raise_its_precision_during_a_solve():
+    def sharpening(points):
+        matrix = local(points)
+        errors = iter([1e-3] * 10)
+        return LinearOperator(matrix.shape, lambda x: (1 + next(errors, 0)) * (matrix @ x), dtype=float)
+
+    changing, exact = (bt.study(each, SPHERE, "poisson", **SMALL) for each in (sharpening, local))
+    np.testing.assert_allclose(changing.errors, exact.errors, rtol=1e-5)
 
 
 def test_an_operator_of_the_opposite_sign_is_solved_with_its_own_limit():

@@ -40,9 +40,13 @@ def cotangents_a_quarter_slower(monkeypatch):
     slowed(monkeypatch, meshes, "_errors")
 
 
-@world("kernel-solutions", slow=True)
-def solutions_a_quarter_slower(monkeypatch):
-    slowed(monkeypatch, solutions, "_on_the_sphere")
+@world("kernel-solutions", becomes="confirmed")
+def each_error_is_one_power_of_the_size(monkeypatch):
+    def errors(size, rng):
+        slopes = {"solution": -0.5, "narrow": 0, "wide": -0.25}
+        return {name: rng.normal(1, 1e-3) * size**slope for name, slope in slopes.items()}
+
+    monkeypatch.setattr(solutions, "_on_the_sphere", errors)
 
 
 @world("natural-neumann", slow=True)

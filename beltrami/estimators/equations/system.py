@@ -1,5 +1,6 @@
 """A discrete Laplacian with its boundary conditions, and the linear systems that are solved with it."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +15,9 @@ from beltrami._core.arrays import Array, Mask
 from beltrami._core.errors import UnsolvedError
 from beltrami.estimators.spectra.inverse import inverse_of, is_worth_factoring
 
-_CYCLES = 300  # of twenty products each, after which it gives up
+_CYCLES = 5  # of about twenty products each, after which an iteration starts afresh from its true residual
+_RESTARTS = 100
+_STALLED = 0.9  # of the residual, which is left after a restart that has failed
 _REFINEMENTS = 8  # of a solve in single precision, each of which gains a digit or more
 
 
@@ -110,17 +113,28 @@ def _iterated(operator: LinearOperator, residual: float) -> Callable[[Array], Ar
     """Solve for all columns as one vector, since an operator takes several for little more than the cost of one."""
 
     def solve(right_side: Array) -> Array:
+        shape = right_side.shape
         sizes = np.linalg.norm(right_side, axis=0) + np.finfo(float).tiny
-        stacked = LinearOperator(
-            (right_side.size, right_side.size), lambda x: operator @ x.reshape(right_side.shape), dtype=float
-        )
-        solution, has_failed = gcrotmk(stacked, (right_side / sizes).ravel(), rtol=residual, maxiter=_CYCLES)
-        if has_failed:
-            raise UnsolvedError(
-                "gives a system that an iteration does not solve: it is singular, ill-conditioned or in single "
-                "precision. A sparse matrix in double precision would settle it",
-                is_proved=False,
-            )
-        return np.asarray(sizes * solution.reshape(right_side.shape))
+        stacked = LinearOperator((right_side.size,) * 2, lambda x: operator @ x.reshape(shape), dtype=float)
+        return np.asarray(sizes * _restarted(stacked, (right_side / sizes).ravel(), residual).reshape(shape))
 
     return solve
+
+
+def _restarted(operator: LinearOperator, right_side: Array, residual: float) -> Array:
+    """Solve by GCROT. It is restarted, because a fast sum may raise its own precision on the way."""
+    solution = np.zeros_like(right_side)
+    before = math.inf
+    for _ in range(_RESTARTS):
+        solution, has_failed = gcrotmk(operator, right_side, solution, rtol=residual, maxiter=_CYCLES)
+        if not has_failed:
+            return np.asarray(solution)
+        left = float(np.linalg.norm(right_side - operator @ solution))
+        if not left < _STALLED * before:
+            break
+        before = left
+    raise UnsolvedError(
+        "gives a system that an iteration does not solve: it is singular, ill-conditioned or in single "
+        "precision. A sparse matrix in double precision would settle it",
+        is_proved=False,
+    )
