@@ -67,16 +67,19 @@ def check(
         expected: What a Laplacian should tend to; Δ by default.
         require: All that decides ``passed``, besides the laws: any of the modes "pointwise", "weak", "spectral",
             "solutions", "stability" and "orientation", of the conditions, and "dimensions", which binds the circle and
-            the flat torus too. laws: The laws that must hold exactly. By default, one counts if its breach is well
-            above the error. sizes: Three or more. Each has a few clouds, and gets more while a verdict is open.
-            tolerance: The most that may be left of the error in the limit, in radians for an angle. By default that is
-            3% or 0.3°, and an error that is shown to level off is refuted even below it. surfaces_only: Leaves out the
-            circle, and the flat torus, which lies in R⁴. spectral: Whether to measure spectra. By default, unless that
-            would take a call for every point. time_limit: The seconds of CPU time that one call may take. runner:
-            Spreads the cells over processes or a cluster, and saves them. cases: Your own, in place of the battery.
-            conditions: Those whose limits to find, among "noise", "boundary", "scan-lines", "outliers", "edges" and
-            "units", or "all". A mapping gives the level at which each must hold if it is required. baseline: An earlier
-            result on the same clouds, or its file. A result that falls below it has failed.
+            the flat torus too.
+        laws: The laws that must hold exactly. By default, one counts if its breach is well above the error.
+        sizes: Three or more. Each has a few clouds, and gets more while a verdict is open.
+        tolerance: The most that may be left of the error in the limit, in radians for an angle. By default that is 3%
+            or 0.3°, and an error that is shown to level off is refuted even below it.
+        surfaces_only: Leaves out the circle, and the flat torus, which lies in R⁴.
+        spectral: Whether to measure spectra. By default, unless that would take a call for every point.
+        time_limit: The seconds of CPU time that one call may take.
+        runner: Spreads the cells over processes or a cluster, and saves them.
+        cases: Your own, in place of the battery.
+        conditions: Those whose limits to find, among "noise", "boundary", "scan-lines", "outliers", "edges" and
+            "units", or "all". A mapping gives the level at which each must hold if it is required.
+        baseline: An earlier result on the same clouds, or its file. A result that falls below it has failed.
     """
     limit = as_limit(expected, Limit())
     asked = request.quantity_of(quantity, estimator).tending_to(limit)

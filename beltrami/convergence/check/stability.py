@@ -73,7 +73,7 @@ class Stability(Sense):
 
 @dataclass(frozen=True)
 class Eigenvalues(Quantity):
-    """Those of a matrix under a case's boundary condition. The answer has their real and imaginary parts."""
+    """Those of a matrix under a case's boundary condition. The answer holds them as complex numbers."""
 
     limit: Limit = field(default_factory=Limit)
 

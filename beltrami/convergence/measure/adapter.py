@@ -208,8 +208,8 @@ class Adapter:
             model = _unfitted(self.estimator)
             self._call(model.fit, offered if tuning is None else offered | {"values": tuning}, points=points)
             method = getattr(model, self.method)
-            is_partial = rows is not None and len(rows) < len(points) and not self.gives_matrix
-            if rows is not None and is_partial and "at" in _parameters(method):
+            takes_rows = "at" in _parameters(method) and not self.gives_matrix
+            if takes_rows and rows is not None and len(rows) < len(points):
                 offered["at"] = rows
                 fit = replace(fit, size=len(rows))
             fit = replace(fit, call=functools.partial(self._call, method, offered), model=model)

@@ -145,8 +145,7 @@ def measured(
     runner: Runner | None,
 ) -> tuple[dict[str, Curve], dict[str, Any]]:
     """Measure one case. Give each metric's curve, and the fields of a ``Study`` that say how."""
-    if np.ndim(sizes) != 1 or len(sizes) < 2:
-        raise InputError(f"a rate needs at least two sizes; got {sizes!r}")
+    require_two(sizes)
     runner = runner or Runner()
     seed = seeds.root_seed(rng)
     plan = planned(case, sizes, replicates, runner)
@@ -164,6 +163,12 @@ def measured(
     setting = described(adapter, case, scoring, seed) | {"notes": list(_unsolved(cells))}
     setting["widths"] = {name: means for name, means in widths.items() if means.all()}
     return by_metric, setting
+
+
+def require_two(sizes: Sequence[int]) -> None:
+    """Refuse sizes that are too few to give a rate."""
+    if np.ndim(sizes) != 1 or len(sizes) < 2:
+        raise InputError(f"a rate needs at least two sizes; got {sizes!r}")
 
 
 def _unsolved(cells: Sequence[Cell]) -> Iterator[str]:

@@ -30,7 +30,14 @@ from beltrami.convergence.results.abscissa import Abscissa
 from beltrami.convergence.results.tables import BySize
 from beltrami.convergence.studies import worst_probe
 from beltrami.convergence.studies.result import Study
-from beltrami.convergence.studies.study import adapter_for, as_case, described, planned, summarised
+from beltrami.convergence.studies.study import (
+    adapter_for,
+    as_case,
+    described,
+    planned,
+    require_two,
+    summarised,
+)
 from beltrami.convergence.studies.worst_probe import WorstCaseProbe
 from beltrami.manifolds.function import Function
 from beltrami.manifolds.manifold import Manifold
@@ -127,8 +134,7 @@ def worst_case(
 
     The other arguments are those of ``study``.
     """
-    if np.ndim(sizes) != 1 or len(sizes) < 2:
-        raise InputError(f"a rate needs at least two sizes; got {sizes!r}")
+    require_two(sizes)
     runner = runner or Runner()
     case = as_case(manifold, density=density)
     space = f"the span of {'; '.join(map(str, case.functions))}"
